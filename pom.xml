@@ -31,6 +31,8 @@
 
     <flink.line>2.3</flink.line>
     <flink.version>2.3.0</flink.version>
+    <flink.libraries.version>${flink.version}</flink.libraries.version>
+    <flink.extras.version>${flink.version}</flink.extras.version>
     <log4j.version>2.24.3</log4j.version>
 
     <!-- Holds <os>-<arch>/libthalweg_jni.* for each platform that goes into the jar. -->
@@ -212,6 +214,9 @@
       </activation>
       <properties>
         <flink.version>1.20.5</flink.version>
+        <!-- For tests only: the newest releases that resolve, of modules that 1.20.5 does not. -->
+        <flink.libraries.version>1.20.3</flink.libraries.version>
+        <flink.extras.version>1.20.0</flink.extras.version>
       </properties>
     </profile>
 

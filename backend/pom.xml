@@ -93,13 +93,13 @@
     <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-state-processor-api</artifactId>
-      <version>${flink.version}</version>
+      <version>${flink.libraries.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-queryable-state-runtime</artifactId>
-      <version>${flink.version}</version>
+      <version>${flink.extras.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -117,19 +117,19 @@
     <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-table-api-java-bridge</artifactId>
-      <version>${flink.version}</version>
+      <version>${flink.libraries.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-table-runtime</artifactId>
-      <version>${flink.version}</version>
+      <version>${flink.libraries.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-table-planner-loader</artifactId>
-      <version>${flink.version}</version>
+      <version>${flink.libraries.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
