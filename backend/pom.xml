@@ -15,8 +15,10 @@
   <description>A keyed state backend for Apache Flink</description>
 
   <properties>
-    <!-- Flink 1.20 still runs on Java 8. -->
-    <maven.compiler.release>8</maven.compiler.release>
+    <!-- Flink 1.20 still runs on Java 8. The release flag would hide sun.misc.Unsafe. -->
+    <maven.compiler.release/>
+    <maven.compiler.source>8</maven.compiler.source>
+    <maven.compiler.target>8</maven.compiler.target>
   </properties>
 
   <dependencies>
@@ -166,5 +168,17 @@
         </includes>
       </resource>
     </resources>
+
+    <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <configuration>
+          <compilerArgs combine.children="append">
+            <arg>-Xlint:-options</arg>
+            <arg>-XDignore.symbol.file</arg>
+          </compilerArgs>
+        </configuration>
+      </plugin>
+    </plugins>
   </build>
 </project>
