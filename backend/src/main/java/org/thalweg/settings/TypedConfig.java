@@ -11,6 +11,8 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.ConfigOptions;
+import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.ReadableConfig;
 import org.thalweg.ThalwegOptions;
 
@@ -31,6 +33,17 @@ final class TypedConfig implements Serializable {
                                 textByKey.put(key, text);
                             }
                         });
+        Catalog.NUMBERED.forEach(setting -> spreadMap(setting.option().key()));
+    }
+
+    /** Code sets the numbered values of an option as one map under its bare key. */
+    private void spreadMap(String key) {
+        if (textByKey.getOrDefault(key, "").matches("\\{.*}|\\w+:.*")) {
+            Configuration map =
+                    Configuration.fromMap(Collections.singletonMap(key, textByKey.remove(key)));
+            map.get(ConfigOptions.key(key).mapType().noDefaultValue())
+                    .forEach((number, text) -> textByKey.put(key + "." + number, text));
+        }
     }
 
     private static boolean concernsThalweg(String key) {

@@ -14,7 +14,7 @@ final class TypedValue {
 
     /** A legacy flink-conf.yaml hands over a value with its quotes. */
     static String unquote(String text) {
-        return trim(trim(text).replaceFirst("^([\"'])(.*)\\1$", "$2"));
+        return trim(trim(text).replaceFirst("^\"([^\"]*)\"$|^'([^']*)'$", "$1$2"));
     }
 
     private static String trim(String text) {
