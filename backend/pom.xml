@@ -108,7 +108,7 @@
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-queryable-state-client-java</artifactId>
       <version>${flink.version}</version>
-      <scope>test</scope>
+      <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>
@@ -175,7 +175,6 @@
         <configuration>
           <compilerArgs combine.children="append">
             <arg>-Xlint:-options</arg>
-            <arg>-XDignore.symbol.file</arg>
           </compilerArgs>
         </configuration>
       </plugin>

@@ -1,7 +1,7 @@
 package org.thalweg.engine;
 
+import static org.apache.flink.core.memory.MemoryUtils.UNSAFE;
 import static org.thalweg.engine.RawMemory.ARRAY_START;
-import static org.thalweg.engine.RawMemory.UNSAFE;
 import static org.thalweg.engine.RawMemory.bigEndian;
 
 import java.io.DataInputStream;
@@ -49,6 +49,15 @@ public final class BufferInput implements DataInputView {
         return bytes;
     }
 
+    /** Points {@code part} at the next key or value of a scan, and moves past it. */
+    public BufferInput nextPart(BufferInput part) throws EOFException {
+        int length = RawMemory.littleEndian(UNSAFE.getInt(array, advance(Integer.BYTES)));
+        part.position = advance(length);
+        part.end = position;
+        part.array = array;
+        return part;
+    }
+
     /** The length that the engine puts before each part of a scan, found at {@code offset}. */
     public static int lengthAt(byte[] scanned, int offset) {
         RawMemory.checkRange(scanned.length, offset, Integer.BYTES);
@@ -57,7 +66,7 @@ public final class BufferInput implements DataInputView {
 
     private long advance(int bytes) throws EOFException {
         long start = position;
-        if (bytes > end - start) {
+        if (Integer.toUnsignedLong(bytes) > end - start) {
             throw new EOFException("The serializer reads more bytes than were written.");
         }
         position = start + bytes;

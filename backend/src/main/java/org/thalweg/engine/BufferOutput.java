@@ -1,7 +1,7 @@
 package org.thalweg.engine;
 
+import static org.apache.flink.core.memory.MemoryUtils.UNSAFE;
 import static org.thalweg.engine.RawMemory.ARRAY_START;
-import static org.thalweg.engine.RawMemory.UNSAFE;
 import static org.thalweg.engine.RawMemory.bigEndian;
 
 import java.io.IOException;

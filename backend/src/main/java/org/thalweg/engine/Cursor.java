@@ -49,6 +49,14 @@ public final class Cursor extends NativeObject {
         return true;
     }
 
+    public long countRemaining() {
+        long count = 0;
+        while (next()) {
+            count++;
+        }
+        return count;
+    }
+
     public int keyGroup() {
         return keyGroup;
     }

@@ -15,6 +15,7 @@ import java.util.Set;
 import org.apache.flink.util.FileUtils;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.thalweg.ThalwegOptions;
 
 /**
  * Loads the engine from the jar, once per class loader.
@@ -66,8 +67,9 @@ public final class NativeLibrary {
         }
         throw new EngineException(
                 "Thalweg could not load its native library. It needs one folder that is writable"
-                        + " and not mounted noexec: set state.backend.thalweg.local.dir or"
-                        + " io.tmp.dirs to such a folder (outside Flink, java.io.tmpdir). On Linux"
+                        + " and not mounted noexec: set "
+                        + ThalwegOptions.NATIVE_LIBRARY_DIR.key()
+                        + " to such a folder (outside Flink, java.io.tmpdir). On Linux"
                         + " it needs glibc 2.17 or newer, so not Alpine's musl. Tried "
                         + String.join("; ", failures));
     }

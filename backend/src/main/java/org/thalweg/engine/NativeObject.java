@@ -23,5 +23,5 @@ public abstract class NativeObject implements AutoCloseable {
         release(handle);
     }
 
-    private static native void release(long handle);
+    static native void release(long handle);
 }

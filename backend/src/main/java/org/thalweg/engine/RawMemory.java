@@ -1,16 +1,15 @@
 package org.thalweg.engine;
 
+import static org.apache.flink.core.memory.MemoryUtils.UNSAFE;
+
 import java.nio.ByteOrder;
 import javax.annotation.Nullable;
-import org.apache.flink.core.memory.MemoryUtils;
-import sun.misc.Unsafe;
 
 /**
  * Unchecked access to memory; callers check the bounds. A place is a byte array with an offset that
  * includes {@link #ARRAY_START}, or null with an address.
  */
 final class RawMemory {
-    static final Unsafe UNSAFE = MemoryUtils.UNSAFE;
     static final long ARRAY_START = UNSAFE.arrayBaseOffset(byte[].class);
 
     private static final boolean LITTLE_ENDIAN = ByteOrder.nativeOrder() == ByteOrder.LITTLE_ENDIAN;

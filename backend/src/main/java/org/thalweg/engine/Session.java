@@ -1,6 +1,6 @@
 package org.thalweg.engine;
 
-import static org.thalweg.engine.RawMemory.UNSAFE;
+import static org.apache.flink.core.memory.MemoryUtils.UNSAFE;
 
 /**
  * One thread's way to the rows of a {@link Store}. Not thread-safe, {@link #close} included; after
@@ -68,6 +68,11 @@ public final class Session implements AutoCloseable {
         return prefixLength;
     }
 
+    /** Gives back large buffers now, where the next operation may be long in coming. */
+    public void trim() {
+        begin();
+    }
+
     /** Keeps what has been written so far at the start of the input, for later operations. */
     public void keepAsPrefix() {
         prefixLength = input.position();
@@ -82,6 +87,10 @@ public final class Session implements AutoCloseable {
         target = state << Short.SIZE | keyGroup;
         rowStart = start;
         rowEnd = input.position();
+    }
+
+    public int bytesAfterRow() {
+        return input.position() - rowEnd;
     }
 
     /** Takes the input after the row as the key of a cell whose value follows. */
@@ -148,7 +157,7 @@ public final class Session implements AutoCloseable {
 
     /**
      * Reads the row's cells in order, and says whether there may be more. Each key and value comes
-     * after its length; see {@link BufferInput#lengthAt}.
+     * after its length; see {@link BufferInput#nextPart}.
      *
      * @param resume whether to start after the cell whose key is the input after the row
      */

@@ -29,14 +29,14 @@ public final class Store extends NativeObject {
     /**
      * Opens an empty store.
      *
-     * @param remote the way to copies off the local disk, or null for none
+     * @param remote the {@code RemoteStorage} that the engine calls for copies off the local disk
      * @param folder the store's own; it is created and removed by the store
      * @param options the engine's options that the user set, by the engine's names
      * @param threads background threads per kind of work; the first store of a process decides
      */
     public static Store open(
             Budget budget,
-            @Nullable NativeObject remote,
+            Object remote,
             Path folder,
             String label,
             Map<String, String> options,
@@ -47,7 +47,7 @@ public final class Store extends NativeObject {
         long handle =
                 open(
                         budget.handle(),
-                        remote == null ? 0 : remote.handle(),
+                        remote,
                         folder.toString(),
                         label,
                         options.entrySet().stream()
@@ -67,6 +67,7 @@ public final class Store extends NativeObject {
     }
 
     /** Returns the id of the state with this name, which is created unless it exists. */
+    @SuppressWarnings("EnumOrdinal")
     public int state(String name, Shape shape) {
         return state(handle(), name, shape.ordinal());
     }
@@ -142,7 +143,7 @@ public final class Store extends NativeObject {
 
     private static native long open(
             long budget,
-            long remote,
+            Object remote,
             String folder,
             String label,
             String[] namesAndValues,

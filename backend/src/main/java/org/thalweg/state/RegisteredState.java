@@ -1,5 +1,6 @@
 package org.thalweg.state;
 
+import org.apache.flink.runtime.state.RegisteredKeyValueStateBackendMetaInfo;
 import org.apache.flink.runtime.state.RegisteredStateMetaInfoBase;
 import org.thalweg.engine.Shape;
 
@@ -34,6 +35,12 @@ public final class RegisteredState {
      */
     public RegisteredStateMetaInfoBase metaInfo() {
         return metaInfo;
+    }
+
+    /** The meta info of a state that is not a timer queue. */
+    @SuppressWarnings("unchecked")
+    <N, V> RegisteredKeyValueStateBackendMetaInfo<N, V> keyValueMetaInfo() {
+        return (RegisteredKeyValueStateBackendMetaInfo<N, V>) metaInfo;
     }
 
     /** Lets the serializers be registered once more, as the changelog needs after its replay. */
