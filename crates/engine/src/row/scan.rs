@@ -1,0 +1,78 @@
+//! The batch of cells that one scan hands to the host.
+
+use super::{Cell, NEVER};
+use crate::Clock;
+use crate::encoding::push_framed;
+
+/// A batch ends once it reaches either limit.
+#[derive(Clone, Copy, Debug)]
+pub struct ScanLimit {
+    /// The most cells.
+    pub cells: usize,
+    /// The size after which no cell is added.
+    pub bytes: usize,
+}
+
+/// What a scan writes for each cell. Each part follows its length, as four little-endian bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Parts {
+    /// The key, then the value.
+    Both,
+    /// The key.
+    Keys,
+    /// The value.
+    Values,
+}
+
+/// The outcome of a scan.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Scanned {
+    /// The cells written.
+    pub cells: usize,
+    /// Whether a limit ended the batch.
+    pub more: bool,
+}
+
+pub(crate) struct Sink<'a> {
+    out: &'a mut Vec<u8>,
+    parts: Parts,
+    max_cells: usize,
+    max_len: usize,
+    clock: &'a dyn Clock,
+    pub scanned: Scanned,
+}
+
+impl<'a> Sink<'a> {
+    pub fn new(out: &'a mut Vec<u8>, limit: ScanLimit, parts: Parts, clock: &'a dyn Clock) -> Self {
+        let max_len = out.len().saturating_add(limit.bytes.max(1));
+        Self { out, parts, max_cells: limit.cells, max_len, clock, scanned: Scanned::default() }
+    }
+
+    /// Takes the cell unless it is dead. Returns false once a live cell did not fit.
+    #[inline]
+    pub fn offer(&mut self, cell: &Cell) -> bool {
+        if !cell.is_visible(self.clock) {
+            return true;
+        }
+        if self.scanned.cells >= self.max_cells || self.out.len() >= self.max_len {
+            self.scanned.more = true;
+            return false;
+        }
+        if self.parts != Parts::Values {
+            push_framed(self.out, cell.key);
+        }
+        if self.parts != Parts::Keys {
+            push_framed(self.out, cell.value);
+        }
+        self.scanned.cells += 1;
+        true
+    }
+}
+
+impl Cell<'_> {
+    /// Whether a read returns the cell.
+    #[inline]
+    pub fn is_visible(&self, clock: &dyn Clock) -> bool {
+        !self.is_tombstone() && (self.expiry == NEVER || self.expiry > clock.now_millis())
+    }
+}

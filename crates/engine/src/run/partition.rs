@@ -1,0 +1,126 @@
+//! The summary of a partition, its index and filter, and how much of it a run keeps in memory.
+
+use super::fences::Fences;
+use super::filter::{Filter, PLANES};
+use super::{Outline, Resident, Run, SUMMARY_RANGE_BYTES};
+use crate::Result;
+use crate::encoding::{CHECKSUM_BYTES, Decoded, Decoder, seal, unseal};
+use std::ops::Range;
+
+/// The payload of an index's fence is where the block ends, counted from the partition's start.
+pub(super) type BlockIndex<'a> = Fences<'a, 4>;
+
+/// What a run keeps in memory, from least to most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Residency {
+    /// A read fetches the partition's summary first.
+    Paged,
+    Index,
+    HalfFilter,
+    WholeFilter,
+}
+
+impl Residency {
+    pub(super) fn planes(self) -> usize {
+        (self as usize).saturating_sub(1)
+    }
+}
+
+pub(super) struct Partition {
+    pub index: Box<[u8]>,
+    pub filter: Filter,
+}
+
+impl Partition {
+    pub fn encode(&self) -> Vec<u8> {
+        let mut out = Vec::with_capacity(self.bytes());
+        out.extend_from_slice(&((self.filter.words.len() / PLANES) as u32).to_le_bytes());
+        out.extend(self.filter.words.iter().flat_map(|word| word.to_le_bytes()));
+        out.extend_from_slice(&self.index);
+        seal(&mut out);
+        out
+    }
+
+    fn decode(bytes: &[u8]) -> Decoded<Self> {
+        let mut rest = Decoder(bytes);
+        let blocks = rest.u32()? as usize;
+        let words = rest.arrays(blocks * PLANES)?.iter().map(|word| u64::from_le_bytes(*word));
+        BlockIndex::parse(rest.0)?;
+        Ok(Self { filter: Filter::from_words(words.collect()), index: rest.0.into() })
+    }
+
+    pub fn blocks(&self) -> BlockIndex<'_> {
+        BlockIndex::parse(&self.index).expect("the index was checked when it was read")
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.index.len() + 8 * self.filter.words.len() + size_of::<Self>() + 32
+    }
+}
+
+pub(super) fn encode_summary_range(start: u64, len: usize) -> [u8; SUMMARY_RANGE_BYTES] {
+    let mut payload = [0; SUMMARY_RANGE_BYTES];
+    payload[..8].copy_from_slice(&start.to_le_bytes());
+    payload[8..].copy_from_slice(&(len as u32).to_le_bytes());
+    payload
+}
+
+fn summary_range(outline: &Outline, partition: usize) -> Range<u64> {
+    let payload = outline.payload(partition);
+    let mut fields = Decoder(&payload);
+    let (start, len) = (fields.u64().unwrap_or(0), fields.u32().unwrap_or(0));
+    start..start.saturating_add(len.into())
+}
+
+impl Run {
+    /// Where the blocks of a partition begin: after the summary of the one before.
+    pub(super) fn data_start(&self, outline: &Outline, partition: usize) -> u64 {
+        partition
+            .checked_sub(1)
+            .map_or(self.info.start, |before| summary_range(outline, before).end)
+    }
+
+    pub(super) fn read_partition(&self, outline: &Outline, partition: usize) -> Result<Partition> {
+        let (range, mut bytes) = (summary_range(outline, partition), Vec::new());
+        self.file
+            .read(range.start, range.end - range.start, &mut bytes, |it| unseal(it).is_ok())?;
+        Partition::decode(&bytes[..bytes.len() - CHECKSUM_BYTES]).map_err(|_| self.malformed())
+    }
+
+    pub fn residency(&self) -> Residency {
+        self.resident.read().level
+    }
+
+    /// About how much memory a level takes.
+    pub fn resident_bytes(&self, level: Residency) -> u64 {
+        let planes = self.info.plane_bytes.saturating_mul(level.planes() as u64);
+        if level == Residency::Paged { 0 } else { self.info.index_bytes.saturating_add(planes) }
+    }
+
+    /// Reads or drops summaries. Only one thread may do so at a time.
+    pub fn set_residency(&self, level: Residency) -> Result<()> {
+        let mut partitions = Vec::new();
+        if level > self.residency() {
+            let outline = self.outline()?;
+            for index in 0..outline.len() {
+                self.file.files.status.check()?;
+                partitions.push(self.read_partition(&outline, index)?);
+                partitions[index].filter.keep_planes(level.planes());
+            }
+        }
+        let mut resident = self.resident.write();
+        if level > resident.level || level == Residency::Paged {
+            resident.partitions = partitions;
+        }
+        resident.lower_to(level);
+        Ok(())
+    }
+}
+
+impl Resident {
+    pub(super) fn lower_to(&mut self, level: Residency) {
+        self.level = level;
+        self.partitions.iter_mut().for_each(|it| it.filter.keep_planes(level.planes()));
+        self.charge.resize(self.partitions.iter().map(Partition::bytes).sum());
+    }
+}

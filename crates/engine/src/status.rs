@@ -1,0 +1,19 @@
+//! Whether a store may go on. Once cancelled or failed it never resumes.
+
+use crate::{Error, Result};
+use std::sync::OnceLock;
+
+#[derive(Default)]
+pub(crate) struct Status(OnceLock<Error>);
+
+impl Status {
+    /// The first reason wins.
+    pub fn halt(&self, reason: Error) {
+        let _ = self.0.set(reason);
+    }
+
+    #[inline]
+    pub fn check(&self) -> Result<()> {
+        self.0.get().map_or(Ok(()), |reason| Err(reason.clone()))
+    }
+}

@@ -1,0 +1,54 @@
+//! Fits the indexes and filters of a store's runs into its share of the budget.
+//!
+//! Small runs come first: a filter saves a read whatever the size of its run. So under pressure the
+//! oldest and largest runs lose half their filter, then all of it, and are paged last.
+
+use super::core::Core;
+use crate::Result;
+use crate::run::{Residency, Run};
+use crate::version::Version;
+use std::sync::{Arc, atomic::Ordering::Relaxed};
+
+/// A run is read in again only if that leaves this much of the share free, so that it then stays.
+const SLACK_PARTS: u64 = 8;
+
+impl Core {
+    pub fn fit_summaries(&self, version: &Version, filter_bytes: usize) -> Result<()> {
+        let mut runs: Vec<&Arc<Run>> = version.slices().map(|slice| &slice.run).collect();
+        runs.sort_by_key(|run| {
+            (run.resident_bytes(Residency::WholeFilter), run.file.info.id, run.info.start)
+        });
+        runs.dedup_by(|a, b| Arc::ptr_eq(a, b));
+        let wanted: u64 = runs.iter().map(|run| run.resident_bytes(Residency::WholeFilter)).sum();
+        self.gauges.wanted_filter_bytes.set(wanted);
+        let allowance = self.budget().filter_allowance(filter_bytes, wanted as usize) as u64;
+
+        let (mut room, mut levels) = (allowance, vec![Residency::Paged; runs.len()]);
+        for level in [Residency::HalfFilter, Residency::WholeFilter, Residency::Index] {
+            for (run, chosen) in runs.iter().zip(&mut levels).filter(|(_, chosen)| **chosen < level)
+            {
+                let extra = run.resident_bytes(level) - run.resident_bytes(*chosen);
+                let slack = if level > run.residency() && wanted > allowance {
+                    allowance / SLACK_PARTS
+                } else {
+                    0
+                };
+                if extra + slack <= room {
+                    (room, *chosen) = (room - extra, level);
+                }
+            }
+        }
+
+        let mut changes: Vec<_> =
+            runs.into_iter().zip(levels).filter(|(run, level)| run.residency() != *level).collect();
+        changes.sort_by_key(|(run, level)| *level > run.residency());
+        for (run, level) in changes {
+            // A file that is about to be local is not worth many small remote reads.
+            if level < run.residency() || !run.file.awaits_download.load(Relaxed) {
+                run.set_residency(level)?;
+                self.relieve(self.lock()?);
+            }
+        }
+        Ok(())
+    }
+}

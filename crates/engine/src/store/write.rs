@@ -1,0 +1,116 @@
+//! Writes. They are blind: none reads a file. One that is refused changes nothing.
+
+use super::Store;
+use super::core::{Core, State};
+use super::read::CELLS;
+use crate::row::{Cell, NEVER, RowKey};
+use crate::{MAX_KEY_BYTES, MAX_VALUE_BYTES, Result, Row, Shape};
+use smallvec::SmallVec;
+
+impl Core {
+    /// Checks and counts a value, and gives it its expiry.
+    #[inline]
+    fn cell<'a>(&self, state: &mut State, key: &'a [u8], value: &'a [u8]) -> Result<Cell<'a>> {
+        state.limit("map key", key.len(), MAX_KEY_BYTES)?;
+        state.limit("value", value.len(), MAX_VALUE_BYTES)?;
+        state.figures.writes += 1;
+        state.figures.written_bytes += value.len() as u64;
+        let expiry = state
+            .options
+            .lifetime_millis
+            .map_or(NEVER, |life| self.clock.now_millis().saturating_add(life));
+        Ok(Cell::value(key, value, expiry))
+    }
+}
+
+impl Store {
+    /// Sets a value row.
+    #[inline]
+    pub fn put(&self, row: Row, value: &[u8]) -> Result<()> {
+        let key = RowKey::from(row);
+        let mut inner = self.core.lock_for(row, &[Shape::Value])?;
+        let (table, state) = inner.parts(key);
+        let cell = self.core.cell(state, &[], value)?;
+        table.put_value(key, &cell, || state.lacks_row(key, false));
+        self.core.after_write(inner)
+    }
+
+    /// Removes a row, whatever its size.
+    #[inline]
+    pub fn clear(&self, row: Row) -> Result<()> {
+        let key = RowKey::from(row);
+        let mut inner = self.core.lock_for(row, &[Shape::Value, Shape::Map, Shape::List])?;
+        let (table, state) = inner.parts(key);
+        state.figures.writes += 1;
+        if state.shape == Shape::Value {
+            table.put_value(key, &Cell::tombstone(&[]), || state.lacks_row(key, false));
+        } else {
+            table.clear_cells(key, false, || state.lacks_row(key, false));
+        }
+        self.core.after_write(inner)
+    }
+
+    /// Sets a cell of a map, or rewrites an element of a list.
+    #[inline]
+    pub fn put_cell(&self, row: Row, cell: &[u8], value: &[u8]) -> Result<()> {
+        let key = RowKey::from(row);
+        let mut inner = self.core.lock_for(row, CELLS)?;
+        let (table, state) = inner.parts(key);
+        let cell = self.core.cell(state, cell, value)?;
+        table.put_cell(key, cell, || state.options.keep_whole_maps && state.lacks_row(key, false));
+        self.core.after_write(inner)
+    }
+
+    /// Removes a cell.
+    #[inline]
+    pub fn remove_cell(&self, row: Row, cell: &[u8]) -> Result<()> {
+        let key = RowKey::from(row);
+        let mut inner = self.core.lock_for(row, CELLS)?;
+        let (table, state) = inner.parts(key);
+        state.limit("map key", cell.len(), MAX_KEY_BYTES)?;
+        state.figures.writes += 1;
+        table.put_cell(key, Cell::tombstone(cell), || state.lacks_row(key, false));
+        self.core.after_write(inner)
+    }
+
+    /// Adds elements at the end of a list.
+    #[inline]
+    pub fn append<'a>(&self, row: Row, elements: impl IntoIterator<Item = &'a [u8]>) -> Result<()> {
+        self.write_list(row, false, &elements.into_iter().collect::<SmallVec<[_; 8]>>())
+    }
+
+    /// Makes `elements` the whole list.
+    #[inline]
+    pub fn replace<'a>(
+        &self,
+        row: Row,
+        elements: impl IntoIterator<Item = &'a [u8]>,
+    ) -> Result<()> {
+        self.write_list(row, true, &elements.into_iter().collect::<SmallVec<[_; 8]>>())
+    }
+
+    fn write_list(&self, row: Row, replaces: bool, elements: &[&[u8]]) -> Result<()> {
+        let key = RowKey::from(row);
+        let mut inner = self.core.lock_for(row, &[Shape::List])?;
+        let (table, state) = inner.parts(key);
+        elements
+            .iter()
+            .try_for_each(|element| state.limit("list element", element.len(), MAX_VALUE_BYTES))?;
+        if replaces {
+            table.clear_cells(key, !elements.is_empty(), || state.lacks_row(key, false));
+        }
+        for (index, element) in elements.iter().enumerate() {
+            // Many elements may be more than the budget, so room is made between them.
+            if index > 0 && inner.table.grew() {
+                self.core.after_write(inner)?;
+                inner = self.core.lock()?;
+            }
+            let sequence = inner.next_sequence.to_be_bytes();
+            inner.next_sequence += 1;
+            let (table, state) = inner.parts(key);
+            let cell = self.core.cell(state, &sequence, element)?;
+            table.put_cell(key, cell, || state.lacks_row(key, false));
+        }
+        self.core.after_write(inner)
+    }
+}
