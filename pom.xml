@@ -221,6 +221,40 @@
     </profile>
 
     <profile>
+      <!-- So that a bare `mvn install` gives a whole jar. The Makefile builds the library itself. -->
+      <id>build-library</id>
+      <activation>
+        <property>
+          <name>!native.dir</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <version>3.5.0</version>
+            <inherited>false</inherited>
+            <executions>
+              <execution>
+                <phase>test</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>scripts/build-library</executable>
+                  <arguments>
+                    <argument>${native.dir}</argument>
+                  </arguments>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <profile>
       <id>soak</id>
       <properties>
         <test.tags>soak</test.tags>
