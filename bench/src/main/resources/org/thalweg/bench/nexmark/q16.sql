@@ -1,0 +1,17 @@
+-- Bids, distinct bidders and distinct auctions in three price bands, per channel and day.
+-- columns: auction bidder price channel
+SELECT channel, CAST(ts AS DATE) AS bid_day,
+  COUNT(*) AS bids,
+  COUNT(*) FILTER (WHERE price < 10000) AS low_bids,
+  COUNT(*) FILTER (WHERE price >= 10000 AND price < 1000000) AS middle_bids,
+  COUNT(*) FILTER (WHERE price >= 1000000) AS high_bids,
+  COUNT(DISTINCT bidder) AS bidders,
+  COUNT(DISTINCT bidder) FILTER (WHERE price < 10000) AS low_bidders,
+  COUNT(DISTINCT bidder) FILTER (WHERE price >= 10000 AND price < 1000000) AS middle_bidders,
+  COUNT(DISTINCT bidder) FILTER (WHERE price >= 1000000) AS high_bidders,
+  COUNT(DISTINCT auction) AS auctions,
+  COUNT(DISTINCT auction) FILTER (WHERE price < 10000) AS low_auctions,
+  COUNT(DISTINCT auction) FILTER (WHERE price >= 10000 AND price < 1000000) AS middle_auctions,
+  COUNT(DISTINCT auction) FILTER (WHERE price >= 1000000) AS high_auctions
+FROM bid
+GROUP BY channel, CAST(ts AS DATE)
