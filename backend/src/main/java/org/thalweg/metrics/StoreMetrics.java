@@ -22,7 +22,7 @@ import org.thalweg.text.Printable;
 @Internal
 public final class StoreMetrics implements AutoCloseable {
     /** Each of these is multiplied by the number of states, so the rest stay totals. */
-    private static final List<String> PER_STATE =
+    static final List<String> PER_STATE =
             Arrays.asList("local_bytes", "remote_bytes", "reads", "writes", "file_reads");
 
     private final MetricGroup group;

@@ -139,7 +139,9 @@ final class Syntax<T> {
     static Syntax<LocalDateTime> localTime() {
         return new Syntax<>(
                 "a time as yyyy-MM-dd HH:mm:ss",
-                text -> LocalDateTime.parse(text.replaceFirst("T|\\h+", " "), LOCAL_TIME));
+                text ->
+                        LocalDateTime.parse(
+                                text.replace('/', '-').replaceFirst("T|\\h+", " "), LOCAL_TIME));
     }
 
     private static BigDecimal number(String text) {

@@ -174,7 +174,7 @@ class ThalwegSettingsTest {
                     """
             ~gemini.ttl.ms: 1000                                 | table.exec.state.ttl: 1 d
             ~gemini.auto-tune.burst.start.1: 2027-01-02 10:00:00 | ~gemini.auto-tune.mode: disabled
-            ~gemini.auto-tune.burst.start.1: 2027-01-02 10:00:00 | ~gemini.auto-tune.burst.end.1: 2027-01-02T10:00
+            ~gemini.auto-tune.burst.start.1: 2027-01-02 10:00:00 | ~gemini.auto-tune.burst.end.1: 2027/1/2T10:00
             """)
     void refusesAContradictionNamingBothKeys(String one, String other) {
         assertThatThrownBy(() -> settings(one, other))
