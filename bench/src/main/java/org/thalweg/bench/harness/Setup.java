@@ -24,9 +24,6 @@ public record Setup(Backend backend, Configuration config, File folder) implemen
                     Map.entry(CHECKPOINT_INTERVAL, "10s"),
                     // As in the configuration that Nexmark publishes for Flink.
                     Map.entry("execution.checkpointing.incremental", "true"),
-                    Map.entry("table.exec.mini-batch.enabled", "true"),
-                    Map.entry("table.exec.mini-batch.allow-latency", "2s"),
-                    Map.entry("table.exec.mini-batch.size", "50000"),
                     // A failure must end a measurement, not lengthen it.
                     Map.entry("restart-strategy.type", "none"));
 
