@@ -40,8 +40,7 @@ final class EventReader<T> implements SourceReader<T, Position> {
 
     @Override
     public InputStatus pollNext(ReaderOutput<T> output) {
-        if (mustFail && next >= schedule.events() / 4 * 3) {
-            // However fast the job, the failure leaves it work to do on restored state.
+        if (awaitsFailure()) {
             return InputStatus.NOTHING_AVAILABLE;
         }
         if (next >= schedule.events()) {
@@ -92,10 +91,17 @@ final class EventReader<T> implements SourceReader<T, Position> {
         }
     }
 
-    /** Only a reader that waits for its failure has nothing available. */
+    /** However fast the job, the failure leaves it work to do on restored state. */
+    private boolean awaitsFailure() {
+        return mustFail && next >= schedule.events() / 4 * 3;
+    }
+
+    /** Flink also asks after back pressure, and then waits for this future. */
     @Override
     public CompletableFuture<Void> isAvailable() {
-        return new CompletableFuture<>();
+        return awaitsFailure()
+                ? new CompletableFuture<>()
+                : CompletableFuture.completedFuture(null);
     }
 
     @Override
