@@ -8,7 +8,8 @@ import org.apache.flink.runtime.state.ttl.TtlAwareSerializer;
 
 /** The Flink that this jar is built for. This package holds all that differs between lines. */
 public final class FlinkLine {
-    public static final List<String> VERSIONS = Collections.unmodifiableList(Arrays.asList("2.3"));
+    public static final List<String> VERSIONS =
+            Collections.unmodifiableList(Arrays.asList("2.1", "2.2", "2.3"));
 
     private FlinkLine() {}
 
