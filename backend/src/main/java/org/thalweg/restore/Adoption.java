@@ -51,9 +51,13 @@ final class Adoption<K> {
         Configuration config = new Configuration();
         // The slot's managed memory is Thalweg's by now, and one pass needs little.
         config.setString("state.backend.rocksdb.memory.fixed-per-slot", "32mb");
-        config.setString("state.backend.rocksdb.localdir", scratch.toString());
         try {
-            copy(load("rocksdb", config, keyGroups), handle, keyGroups);
+            StateBackend backend = load("rocksdb", config, keyGroups);
+            // RocksDB's option would split the path at the ':' in a TaskManager's default folder.
+            backend.getClass()
+                    .getMethod("setDbStoragePath", String.class)
+                    .invoke(backend, scratch.toAbsolutePath().toString());
+            copy(backend, handle, keyGroups);
         } catch (Exception | LinkageError e) {
             throw failure("RocksDB", e);
         }
