@@ -64,6 +64,8 @@ figures! {
         hits: "Reads that touched no file",
         writes: "Writes",
         written_bytes: "Bytes of the values written",
+        written_key_bytes: "Bytes of the map keys written",
+        probes: "Calls that memory could not answer, so that the filters of every run were asked",
         file_reads: "File reads made for reads",
         loaded_bytes: "Bytes of the values that reads took from files",
         filter_skips: "Runs that a filter ruled out",

@@ -12,8 +12,12 @@ impl Status {
         let _ = self.0.set(reason);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn check(&self) -> Result<()> {
-        self.0.get().map_or(Ok(()), |reason| Err(reason.clone()))
+        #[cold]
+        fn halted(reason: &Error) -> Error {
+            reason.clone()
+        }
+        self.0.get().map_or(Ok(()), |reason| Err(halted(reason)))
     }
 }

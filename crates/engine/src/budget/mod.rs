@@ -102,8 +102,8 @@ impl Budget {
     }
 
     /// A segment, or a longer extent if `bytes` needs one. It may hold old bytes.
-    pub(crate) fn segment(&self, bytes: usize) -> Segment {
-        self.pool.take(bytes)
+    pub(crate) fn segment(&self, purpose: Purpose, bytes: usize) -> Segment {
+        self.pool.take(purpose, bytes)
     }
 
     pub(crate) fn tick(&self) -> u64 {

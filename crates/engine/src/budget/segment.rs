@@ -82,7 +82,7 @@ impl Pool {
         Self { accounts, huge_pages: limit >= HUGE_PAGES_FROM_BYTES, stock: Mutex::default() }
     }
 
-    pub fn take(self: &Arc<Self>, bytes: usize) -> Segment {
+    pub fn take(self: &Arc<Self>, purpose: Purpose, bytes: usize) -> Segment {
         let (origin, span) = if bytes > SEGMENT_BYTES {
             let mapping = Mapping::new(bytes.next_multiple_of(4 << 10));
             let span = mapping.0;
@@ -91,8 +91,12 @@ impl Pool {
             let (chunk, span) = self.take_pooled();
             (Origin::Chunk(chunk), span)
         };
-        self.accounts.of(Purpose::Segments).add(span.len as u64);
-        Segment { span, shared: false, lease: Arc::new(Lease { pool: self.clone(), origin, span }) }
+        self.accounts.of(purpose).add(span.len as u64);
+        Segment {
+            span,
+            shared: false,
+            lease: Arc::new(Lease { pool: self.clone(), purpose, origin, span }),
+        }
     }
 
     fn take_pooled(&self) -> (usize, Span) {
@@ -134,6 +138,7 @@ enum Origin {
 
 struct Lease {
     pool: Arc<Pool>,
+    purpose: Purpose,
     origin: Origin,
     span: Span,
 }
@@ -141,7 +146,7 @@ struct Lease {
 impl Drop for Lease {
     fn drop(&mut self) {
         let accounts = &self.pool.accounts;
-        accounts.of(Purpose::Segments).subtract(self.span.len as u64);
+        accounts.of(self.purpose).subtract(self.span.len as u64);
         if let Origin::Chunk(chunk) = self.origin {
             accounts.of(Purpose::Spare).add(SEGMENT_BYTES as u64);
             self.pool.stock.lock().spare.push((chunk, self.span));

@@ -4,13 +4,13 @@
 //! clean afterwards. Whatever a clean page says, the runs say too.
 
 use super::record::{ALIGNMENT, DEAD, FLAGS_AT, Record};
-use crate::budget::{Budget, SEGMENT_BYTES, Segment};
+use crate::budget::{Budget, Purpose, SEGMENT_BYTES, Segment};
 use slab::Slab;
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 const OFFSET_BITS: u32 = (SEGMENT_BYTES / ALIGNMENT).ilog2();
-pub(super) const ADDRESS_BITS: u32 = 36;
+pub(super) const ADDRESS_BITS: u32 = 35;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(super) struct Address(pub u64);
@@ -121,13 +121,13 @@ impl Log {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn record(&self, address: Address) -> Record<'_> {
         Record::at(&self.pages[address.page()].segment.bytes()[address.offset()..])
     }
 
     /// The flags and body of a record, if it may change in place.
-    #[inline]
+    #[inline(always)]
     pub fn edit(&mut self, address: Address) -> Option<(&mut u8, &mut [u8])> {
         let page = &mut self.pages[address.page()];
         (page.epoch == self.epoch)
@@ -162,13 +162,13 @@ impl Log {
 
     #[cold]
     fn open(&mut self, area: Area, size: usize) -> usize {
-        let (segment, tick) = (self.budget.segment(size), self.budget.tick());
+        let (segment, tick) = (self.budget.segment(Purpose::Segments, size), self.budget.tick());
         let epoch = if area == Area::Mutable { self.epoch } else { 0 };
         let page = Page { segment, epoch, tick, area, used: 0, live_bytes: 0, live_values: 0 };
         let queue = &mut self.queues[area as usize];
         queue.bytes += page.size();
         let id = self.pages.insert(page);
-        assert!(id < 1 << (ADDRESS_BITS - OFFSET_BITS), "a store holds at most 512 GiB in memory");
+        assert!(id < 1 << (ADDRESS_BITS - OFFSET_BITS), "a store holds at most 256 GiB in memory");
         queue.pages.insert(tick, id);
         self.grew = true;
         if size <= SEGMENT_BYTES

@@ -44,7 +44,7 @@ pub(crate) struct Table {
 }
 
 /// The slot of a row. A free function, so that callers can borrow the table's fields apart.
-#[inline]
+#[inline(always)]
 fn find<'a>(
     index: &'a mut Index,
     log: &Log,
@@ -64,7 +64,7 @@ impl Table {
     pub fn new(budget: &Arc<Budget>, geometry: Geometry) -> Self {
         Self {
             log: Log::new(budget.clone()),
-            index: Index::new(),
+            index: Index::new(budget.clone()),
             directories: Slab::new(),
             directory_bytes: 0,
             scratch: Vec::new(),
@@ -72,6 +72,12 @@ impl Table {
             overhead: budget.charge(Purpose::Index, 0),
             revision: 0,
         }
+    }
+
+    /// Whether the table knows anything of the row.
+    #[inline]
+    pub fn holds(&mut self, row: RowKey) -> bool {
+        find(&mut self.index, &self.log, &self.directories, row).is_some()
     }
 
     /// The epoch that takes changes.
@@ -89,16 +95,15 @@ impl Table {
         self.log.grew
     }
 
-    /// Wins back garbage among the changes and brings the charge for the index up to date.
+    /// Wins back garbage among the changes and brings the charge for directories up to date.
     pub fn settle(&mut self) {
         self.compact_mutable();
-        self.settle_index();
+        self.settle_directories();
         self.log.grew = false;
     }
 
-    pub fn settle_index(&mut self) {
-        self.index.shrink();
-        self.overhead.resize(self.index.bytes() + self.directory_bytes);
+    pub fn settle_directories(&mut self) {
+        self.overhead.resize(self.directory_bytes);
     }
 
     pub fn freeze(&mut self) {

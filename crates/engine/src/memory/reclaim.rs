@@ -8,14 +8,13 @@ use super::record::{DEAD, Record};
 
 /// Rows on probation go first once they hold more than one part in this many of the clean pages.
 const PROBATION_PARTS: usize = 8;
+/// The slots of a page's records lie all over the index, so they are fetched this far ahead.
+const LOOK_AHEAD: usize = 8;
 
 impl Table {
     /// The slot that points to a record, with the row's directory. `None` if it was replaced.
     #[inline]
     fn owner(&mut self, record: Record, address: Address) -> Option<(&mut Slot, Option<usize>)> {
-        if record.has(DEAD) {
-            return None;
-        }
         let (row, directories) = (record.row(), &self.directories);
         let slot = self.index.find(row, |target| match target {
             Target::Record(held) => held == address,
@@ -45,7 +44,12 @@ impl Table {
         self.revision += 1;
         self.log.retire(id);
         let page = self.log.share(id);
-        for (offset, record) in Record::all(page.records()) {
+        let mut ahead = Record::all(page.records()).filter(|(_, record)| !record.has(DEAD));
+        ahead.by_ref().take(LOOK_AHEAD).for_each(|(_, record)| self.index.prefetch(record.row()));
+        for (offset, record) in Record::all(page.records()).filter(|(_, it)| !it.has(DEAD)) {
+            if let Some((_, later)) = ahead.next() {
+                self.index.prefetch(later.row());
+            }
             let address = Address::new(id, offset);
             let Some((slot, directory)) = self.owner(record, address) else { continue };
             if keep(*slot) {
@@ -96,7 +100,7 @@ impl Table {
         let mut doomed = Vec::new();
         let mut copies = Vec::new();
         for (offset, record) in Record::all(self.log.page(id)?.records()) {
-            if unwanted(record) {
+            if !record.has(DEAD) && unwanted(record) {
                 doomed.push(Address::new(id, offset));
                 copies.extend_from_slice(record.0);
             }

@@ -30,7 +30,7 @@ pub(crate) struct Record<'a>(pub &'a [u8]);
 
 impl<'a> Record<'a> {
     /// The record with which `bytes` start.
-    #[inline]
+    #[inline(always)]
     pub fn at(bytes: &'a [u8]) -> Self {
         Self(&bytes[..u32_at(bytes, SIZE_AT) as usize])
     }
@@ -46,13 +46,13 @@ impl<'a> Record<'a> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn size_for(row: RowKey, body_len: usize) -> usize {
         (HEADER_BYTES + row.key.len() + body_len).next_multiple_of(ALIGNMENT)
     }
 
     /// Starts a record that fills `bytes`, and returns its body.
-    #[inline]
+    #[inline(always)]
     pub(super) fn start<'b>(bytes: &'b mut [u8], row: RowKey, flags: u8) -> &'b mut [u8] {
         let size = bytes.len();
         let (header, rest) = bytes.split_at_mut(HEADER_BYTES);
@@ -67,14 +67,14 @@ impl<'a> Record<'a> {
     }
 
     /// The flags and the body of the record with which `bytes` start.
-    #[inline]
+    #[inline(always)]
     pub(super) fn edit(bytes: &mut [u8]) -> (&mut u8, &mut [u8]) {
         let (size, key_len) = (u32_at(bytes, SIZE_AT), u32_at(bytes, KEY_LEN_AT));
         let (head, body) = bytes[..size as usize].split_at_mut(HEADER_BYTES + key_len as usize);
         (&mut head[FLAGS_AT], body)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn row(self) -> RowKey<'a> {
         let header: &[u8; HEADER_BYTES] = self.0.first_chunk().expect("a record has a header");
         RowKey {
@@ -84,28 +84,28 @@ impl<'a> Record<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn flags(self) -> u8 {
         self.0[FLAGS_AT]
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn has(self, flag: u8) -> bool {
         self.flags() & flag != 0
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn body(self) -> &'a [u8] {
         &self.0[HEADER_BYTES + u32_at(self.0, KEY_LEN_AT) as usize..]
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn leaf(self) -> Leaf<'a> {
         Leaf::new(self.body())
     }
 
     /// Whether the flush of the record's epoch must write it.
-    #[inline]
+    #[inline(always)]
     pub fn needs_flush(self) -> bool {
         self.flags() & (DIRTY | DEAD) == DIRTY
     }
@@ -120,7 +120,7 @@ impl<'a> Record<'a> {
     }
 
     /// Visits the cells that changed in the record's epoch, in order.
-    #[inline]
+    #[inline(always)]
     pub fn try_for_each_change<E>(
         self,
         mut visit: impl FnMut(Cell<'a>) -> Result<(), E>,

@@ -28,28 +28,28 @@ pub(crate) struct Cell<'a> {
 }
 
 impl<'a> Cell<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn value(key: &'a [u8], value: &'a [u8], expiry: i64) -> Self {
         Self { key, value, expiry, kind: Kind::Value }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn tombstone(key: &'a [u8]) -> Self {
         Self { key, value: &[], expiry: NEVER, kind: Kind::Tombstone }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_tombstone(&self) -> bool {
         self.kind == Kind::Tombstone
     }
 
-    #[inline]
+    #[inline(always)]
     fn tag(&self) -> u64 {
         let expires = if self.expiry == NEVER { 0 } else { EXPIRES };
         (self.value.len() as u64) << TAG_BITS | expires | self.kind as u64
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn encoded_len(&self) -> usize {
         let expiry_len = if self.expiry == NEVER { 0 } else { 8 };
         let key_len = varint_len(self.key.len() as u64) + self.key.len();
@@ -57,7 +57,7 @@ impl<'a> Cell<'a> {
     }
 
     /// Encodes at the start of `into`, which must be long enough.
-    #[inline]
+    #[inline(always)]
     pub fn write(&self, into: &mut [u8]) {
         let mut rest = write_varint(into, self.key.len() as u64);
         if !self.key.is_empty() {
@@ -73,7 +73,7 @@ impl<'a> Cell<'a> {
         rest[..self.value.len()].copy_from_slice(self.value);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&self, out: &mut Vec<u8>) {
         push_bytes(out, self.key);
         push_varint(out, self.tag());
@@ -83,7 +83,7 @@ impl<'a> Cell<'a> {
         out.extend_from_slice(self.value);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn decode(from: &mut Decoder<'a>) -> Decoded<Self> {
         let key = from.bytes()?;
         let tag = from.varint()?;
@@ -98,7 +98,7 @@ impl<'a> Cell<'a> {
     }
 
     /// The cell at the start of bytes that this process encoded.
-    #[inline]
+    #[inline(always)]
     pub fn read(bytes: &'a [u8]) -> Self {
         Self::decode(&mut Decoder(bytes)).expect("a cell in memory is well formed")
     }

@@ -107,7 +107,7 @@ pub(crate) struct RowKey<'a> {
 }
 
 impl<'a> From<Row<'a>> for RowKey<'a> {
-    #[inline]
+    #[inline(always)]
     fn from(row: Row<'a>) -> Self {
         Self { state: row.state.0, place: place(row.key_group, row.key), key: row.key }
     }

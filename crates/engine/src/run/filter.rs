@@ -59,6 +59,13 @@ impl Filter {
     }
 
     #[inline]
+    pub fn prefetch(&self, hash: u64) {
+        crate::budget::prefetch(
+            &self.words[block_of(hash, self.words.len()) & !(self.planes / PLANES)..],
+        );
+    }
+
+    #[inline]
     pub fn may_contain(&self, hash: u64) -> bool {
         let missing = |word: u64, plane| !word & mask(hash, plane);
         match self.planes {

@@ -21,7 +21,7 @@ use crate::row::{KeyGroups, Place};
 pub(crate) use cursor::RunCursor;
 use fences::Fences;
 pub(crate) use output::Output;
-use parking_lot::RwLock;
+use parking_lot::{MappedRwLockReadGuard, RwLock, RwLockReadGuard};
 use partition::Partition;
 pub(crate) use partition::Residency;
 use std::ops::RangeInclusive;
@@ -78,6 +78,19 @@ pub(crate) struct RunInfo {
 const SUMMARY_RANGE_BYTES: usize = 12;
 type Outline<'a> = Fences<'a, SUMMARY_RANGE_BYTES>;
 
+/// A question to a filter whose answer is on its way from memory, so that several can overlap.
+pub(crate) struct Probe<'a> {
+    filter: Option<MappedRwLockReadGuard<'a, filter::Filter>>,
+    hash: u64,
+}
+
+impl Probe<'_> {
+    #[inline]
+    pub fn passes(&self) -> bool {
+        self.filter.as_ref().is_none_or(|filter| filter.may_contain(self.hash))
+    }
+}
+
 struct Resident {
     level: Residency,
     /// Empty while paged.
@@ -126,12 +139,16 @@ impl Run {
         self.file.corrupt(format_args!("the run at {} does not follow the format", self.info.start))
     }
 
-    /// Whether the run may hold what `hash` stands for, by what is in memory. Never does I/O.
+    /// Starts to ask whether the run may hold what `hash` stands for. Never does I/O.
     #[inline]
-    pub fn may_contain(&self, target: &Target, hash: u64) -> bool {
-        let Some(outline) = self.loaded_outline() else { return true };
-        let index = outline.find(target);
-        self.resident.read().partitions.get(index).is_none_or(|it| it.filter.may_contain(hash))
+    pub fn probe(&self, target: &Target, hash: u64) -> Probe<'_> {
+        let filter = self.loaded_outline().and_then(|outline| {
+            let index = outline.find(target);
+            let resident = self.resident.read_recursive();
+            RwLockReadGuard::try_map(resident, |it| Some(&it.partitions.get(index)?.filter)).ok()
+        });
+        filter.iter().for_each(|filter| filter.prefetch(hash));
+        Probe { filter, hash }
     }
 
     pub fn len(&self) -> u64 {

@@ -1,5 +1,6 @@
 //! What a store shares with its background work, and what its lock guards.
 
+use super::absences::Absences;
 use super::admission::Admission;
 use super::compact::Compactor;
 use super::freeze::Frozen;
@@ -7,7 +8,7 @@ use crate::budget::{Budget, Gauges};
 use crate::counters::{Counter, StateFigures};
 use crate::files::Files;
 use crate::memory::Table;
-use crate::row::{Expiry, Place};
+use crate::row::Expiry;
 use crate::timer::TimerQueue;
 use crate::tuner::{MemoryTuning, StateTuning, Tuner};
 use crate::version::{Filters, StateRuns, StateVersion, Version};
@@ -31,8 +32,7 @@ pub(super) struct State {
     pub figures: StateFigures,
     pub misses: u64,
     pub admission: Admission,
-    /// The filters last ruled this place out, so the write that follows a miss need not ask again.
-    pub absent_place: Option<Place>,
+    pub absences: Absences,
     /// The filters that say whether runs hold a row.
     pub row_filters: Filters,
 }
@@ -65,7 +65,7 @@ impl State {
             figures: StateFigures::default(),
             misses: 0,
             admission: Admission::default(),
-            absent_place: None,
+            absences: Absences::new(),
             row_filters: Filters(if shape == Shape::Value {
                 options.point_filters
             } else {
@@ -76,24 +76,28 @@ impl State {
 
     #[inline]
     pub fn require(&self, shapes: &[Shape]) -> Result<()> {
-        if shapes.contains(&self.shape) {
-            return Ok(());
-        }
-        Err(Error::Invalid(format!(
+        if shapes.contains(&self.shape) { Ok(()) } else { Err(self.wrong_shape(shapes)) }
+    }
+
+    #[cold]
+    fn wrong_shape(&self, shapes: &[Shape]) -> Error {
+        Error::Invalid(format!(
             "state {:?} has the shape {:?}, not {shapes:?}",
             self.name, self.shape
-        )))
+        ))
     }
 
     #[inline]
     pub fn limit(&self, what: &str, len: usize, limit: usize) -> Result<()> {
-        if len <= limit {
-            return Ok(());
-        }
+        if len <= limit { Ok(()) } else { Err(self.too_long(what, len, limit)) }
+    }
+
+    #[cold]
+    fn too_long(&self, what: &str, len: usize, limit: usize) -> Error {
         let (name, mebibytes) = (&self.name, limit >> 20);
-        Err(Error::Limit(format!(
+        Error::Limit(format!(
             "state {name:?} refuses a {what} of {len} bytes: the limit is {mebibytes} MiB"
-        )))
+        ))
     }
 
     pub fn expiry(&self, flushed_epoch: u64, now: i64) -> Expiry {
@@ -209,14 +213,14 @@ impl Core {
         &self.files.budget
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn lock(&self) -> Result<MutexGuard<'_, Inner>> {
         self.files.status.check()?;
         Ok(self.inner.lock())
     }
 
     /// Locks the store for a call on `row`, which is refused unless its state has one of `shapes`.
-    #[inline]
+    #[inline(always)]
     pub fn lock_for(&self, row: Row, shapes: &[Shape]) -> Result<MutexGuard<'_, Inner>> {
         let mut inner = self.lock()?;
         let state = inner.state(row.state)?;

@@ -140,7 +140,7 @@ impl Core {
             if run.is_some() || fired_before != Position::FIRST {
                 state.runs =
                     state.runs.with(fired_before, run.map(|run| Slice::new(run, self.key_groups)));
-                state.absent_place = None;
+                state.absences.clear();
             }
         }
         inner.queues().for_each(|(_, queue)| queue.mark_flushed());

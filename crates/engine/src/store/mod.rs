@@ -3,6 +3,7 @@
 //! One lock guards a store, and nobody waits or does I/O under it. The task thread is the only
 //! writer; any thread may read, and the budget may freeze or shrink an idle store.
 
+mod absences;
 mod admission;
 mod background;
 mod compact;

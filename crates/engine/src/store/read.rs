@@ -87,12 +87,24 @@ impl State {
     /// Whether it is proven, with no I/O, that no run holds the row.
     #[inline]
     pub fn lacks_row(&mut self, row: RowKey, is_read: bool) -> bool {
+        if self.runs.slices.is_empty() || self.absences.holds(row.place) {
+            return true;
+        }
         let mut skips = 0;
-        let lacks = self.absent_place == Some(row.place)
-            || !self.runs.may_hold_row(&target(row, &[]), self.row_filters, &mut skips);
-        self.absent_place = lacks.then_some(row.place);
+        self.figures.probes += 1;
+        let lacks = !self.runs.may_hold_row(&target(row, &[]), self.row_filters, &mut skips);
+        if lacks {
+            self.absences.add(row.place);
+        }
         self.figures.filter_skips += if is_read { skips } else { 0 };
         lacks
+    }
+
+    #[inline]
+    fn lacks_cell(&mut self, row: RowKey, cell: &[u8], filters: Filters) -> bool {
+        self.figures.probes += 1;
+        let skips = &mut self.figures.filter_skips;
+        !self.runs.may_hold_cell(self.shape, &target(row, cell), filters, skips)
     }
 
     fn count(&mut self, tally: Tally) {
@@ -124,12 +136,14 @@ impl Core {
         let filters = Filters(self.options.point_filters);
         let is_absent = match shape {
             Shape::Value => state.lacks_row(key, true),
-            _ => !state.runs.may_hold_cell(
-                shape,
-                &target(key, cell),
-                filters,
-                &mut state.figures.filter_skips,
-            ),
+            // The write that usually follows has to ask for the row anyway.
+            _ if !table.holds(key)
+                && filters == state.row_filters
+                && state.lacks_row(key, true) =>
+            {
+                true
+            }
+            _ => state.lacks_cell(key, cell, filters),
         };
         if is_absent { Ok(false) } else { self.read_point_from_runs(inner, key, cell, take) }
     }

@@ -122,7 +122,7 @@ impl Tenant for Core {
     fn try_evict(&self) -> bool {
         self.try_act(|inner| {
             let has_evicted = inner.table.evict();
-            inner.table.settle_index();
+            inner.table.settle_directories();
             self.files.counters.evictions.add(has_evicted.into());
             has_evicted
         })

@@ -15,6 +15,7 @@ impl Core {
         state.limit("value", value.len(), MAX_VALUE_BYTES)?;
         state.figures.writes += 1;
         state.figures.written_bytes += value.len() as u64;
+        state.figures.written_key_bytes += key.len() as u64;
         let expiry = state
             .options
             .lifetime_millis

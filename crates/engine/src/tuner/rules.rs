@@ -55,16 +55,20 @@ impl StateTuning {
     ) -> Self {
         let (usual, is_forceful) = (options.geometry.fan_in, options.tuner == TunerMode::Forceful);
         let reads_per_write = ratio(window.file_reads, window.writes);
-        // Merging pays by the file reads that it saves.
-        let fan_in = if is_burst {
-            4 * usual
-        } else if is_low(reads_per_write, self.fan_in > usual, 0.02, 0.1) {
-            2 * usual
-        } else if is_low(reads_per_write, self.fan_in >= usual, 2.0, 4.0) {
-            usual
-        } else {
-            (usual / 2).max(2)
-        };
+        // Merging pays by the file reads that it saves, and by the filters that need no asking.
+        let is_unread = is_low(reads_per_write, self.fan_in > usual, 0.02, 0.1);
+        let probes_per_kib =
+            1024.0 * ratio(window.probes, window.written_bytes + window.written_key_bytes);
+        let fan_in =
+            if is_burst || is_unread && is_low(probes_per_kib, self.fan_in > 2 * usual, 1.0, 2.0) {
+                4 * usual
+            } else if is_unread {
+                2 * usual
+            } else if is_low(reads_per_write, self.fan_in >= usual, 2.0, 4.0) {
+                usual
+            } else {
+                (usual / 2).max(2)
+            };
         // Inflating a block costs as much as reading it.
         let is_seldom_read =
             is_low(reads_per_write, self.compression != Compression::None, 0.02, 0.1);

@@ -5,7 +5,8 @@ use super::{Merge, Slice, StateRuns};
 use crate::Result;
 use crate::counters::Tally;
 use crate::row::{Cell, Kind, Shape, key_group_of};
-use crate::run::{RunCursor, Target};
+use crate::run::{Probe, RunCursor, Target};
+use smallvec::SmallVec;
 
 /// A scan reads at most this much of a run at once.
 const SCAN_WINDOW_BYTES: usize = 64 << 10;
@@ -55,7 +56,7 @@ impl Slice {
     #[inline]
     fn may_hold(&self, target: &Target, hash: u64, filters: Filters) -> bool {
         self.run.info.places.contains(&target.place)
-            && (!filters.0 || self.run.may_contain(target, hash))
+            && (!filters.0 || self.run.probe(target, hash).passes())
     }
 
     /// Reads the one block that could hold a cell, unless the filter has none of `hashes`.
@@ -102,12 +103,15 @@ impl StateRuns {
         if self.slices.is_empty() {
             return false;
         }
-        let (hash, mut asked) = (hash(), 0);
-        let may_hold = self.showing(key_group_of(target.place)).any(|slice| {
-            asked += u64::from(filters.0);
-            slice.may_hold(target, hash, filters)
-        });
-        *skips += if may_hold { 0 } else { asked };
+        let slices = self.showing(key_group_of(target.place));
+        let mut in_range = slices.clone().filter(|it| it.run.info.places.contains(&target.place));
+        if !filters.0 {
+            return in_range.next().is_some();
+        }
+        let (hash, mut probes) = (hash(), SmallVec::<[Probe; 32]>::new());
+        in_range.for_each(|slice| probes.push(slice.run.probe(target, hash)));
+        let may_hold = probes.iter().any(Probe::passes);
+        *skips += if may_hold { 0 } else { slices.count() as u64 };
         may_hold
     }
 
