@@ -96,7 +96,8 @@ impl Budget {
         let frozen = || total(&tenants, |gauges| &gauges.frozen_bytes);
 
         // Each store needs a segment to write in, however small the budget.
-        let mutable_limit = shares.mutable_bytes.max(tenants.len() * SEGMENT_BYTES);
+        let least_mutable = tenants.len() * SEGMENT_BYTES;
+        let mutable_limit = shares.mutable_bytes.max(least_mutable);
         if mutable() > mutable_limit {
             freeze();
         }
@@ -109,7 +110,7 @@ impl Budget {
         }
         while self.accounts.total() > self.limit && self.pool.trim() {}
 
-        if self.is_exceeded() && frozen() == 0 && mutable() > mutable_limit / 4 {
+        if self.is_exceeded() && frozen() == 0 && mutable() > least_mutable.max(mutable_limit / 4) {
             freeze();
         }
         frozen() == 0 || !self.is_exceeded() && mutable() + frozen() <= 2 * mutable_limit

@@ -3,11 +3,15 @@
 use super::FileId;
 use crate::budget::{Budget, Charge, Purpose};
 use quick_cache::{Weighter, sync::Cache};
+use std::hash::{BuildHasherDefault, DefaultHasher};
 use std::{io, sync::Arc};
 
 /// One part in this many of the budget may hold pages.
 const BUDGET_PARTS: usize = 12;
 const PAGE_BYTES: u64 = 16 << 10;
+
+/// File names are random already, and a seeded run must evict the same pages each time.
+type FixedHasher = BuildHasherDefault<DefaultHasher>;
 
 struct Page {
     bytes: Vec<u8>,
@@ -23,7 +27,7 @@ impl Weighter<(FileId, u64), Arc<Page>> for ByLength {
     }
 }
 
-pub(crate) struct PageCache(Cache<(FileId, u64), Arc<Page>, ByLength>);
+pub(crate) struct PageCache(Cache<(FileId, u64), Arc<Page>, ByLength, FixedHasher>);
 
 impl PageCache {
     /// Fills `into` from cached pages, or with one fetch of the pages around it.
@@ -69,7 +73,8 @@ impl PageCache {
 
     fn new(budget: &Budget) -> Self {
         let bytes = (budget.limit() / BUDGET_PARTS) as u64;
-        Self(Cache::with_weighter((bytes / PAGE_BYTES) as usize + 1, bytes, ByLength))
+        let pages = (bytes / PAGE_BYTES) as usize + 1;
+        Self(Cache::with(pages, bytes, ByLength, FixedHasher::new(), Default::default()))
     }
 
     pub(super) fn forget(budget: &Budget, file: FileId) {

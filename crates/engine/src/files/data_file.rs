@@ -8,15 +8,19 @@ use parking_lot::Mutex;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use xxhash_rust::xxh3::Xxh3Default;
 
 const READ_ATTEMPTS: u32 = 5;
+/// Memory for a longer read is taken only once its last byte is known to exist, whatever the manifest says.
+const TRUSTED_LENGTH_BYTES: u64 = 8 << 20;
 
 /// What a manifest says of a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct FileInfo {
     pub id: FileId,
     pub len: u64,
-    pub checksum: u32,
+    /// Not a CRC: over pieces that end in their own CRC, that would depend on their lengths alone.
+    pub checksum: u64,
 }
 
 /// A local file, which is removed with its last reader.
@@ -170,6 +174,9 @@ impl DataFile {
         if offset.checked_add(len).is_none_or(|end| end > self.info.len) {
             return Err(self.corrupt(format_args!("{len} bytes at {offset} lie past its end")));
         }
+        if len > TRUSTED_LENGTH_BYTES {
+            self.read_into(offset + len - 1, &mut [0], false, |_| true)?;
+        }
         buffer.resize(len as usize, 0);
         self.read_into(offset, buffer, true, is_sound)
     }
@@ -280,7 +287,7 @@ impl Drop for DataFile {
 pub struct Upload {
     file: Arc<DataFile>,
     offset: u64,
-    checksum: crc32fast::Hasher,
+    checksum: Xxh3Default,
     is_for_snapshot: bool,
     /// The copy that reading began with, and its name.
     source: (bool, String),
@@ -289,7 +296,7 @@ pub struct Upload {
 impl Upload {
     pub(crate) fn new(file: Arc<DataFile>, is_for_snapshot: bool) -> Self {
         let source = (file.is_local(), file.name_at(&file.nearest()));
-        Self { file, offset: 0, checksum: crc32fast::Hasher::new(), is_for_snapshot, source }
+        Self { file, offset: 0, checksum: Xxh3Default::new(), is_for_snapshot, source }
     }
 
     /// Reads the next bytes and returns how many; zero at the end. The last bytes come only if the
@@ -303,7 +310,7 @@ impl Upload {
             self.checksum.update(&into[..len]);
             self.offset += len as u64;
         }
-        if self.offset == info.len && self.checksum.clone().finalize() != info.checksum {
+        if self.offset == info.len && self.checksum.digest() != info.checksum {
             let failure = Error::corrupt(&self.source.1, "the checksum of the whole file is wrong");
             self.report(&failure);
             return Err(failure);

@@ -67,11 +67,14 @@ impl Files {
         let headroom = self.quota_bytes.map_or(u64::MAX, |quota| quota / 4).min(MAX_HEADROOM_BYTES);
         let room = if self.tiering { self.room() - i128::from(headroom) } else { i128::MAX };
         let coldest = wanted.iter().rev().filter(|file| file.is_local()).min_by(by_density);
+        let remote = || wanted.iter().filter(|file| !file.is_local());
+        // Compaction and the loading of filters wait for a download, so one that cannot come is called off.
+        let call_off = || remote().for_each(|file| file.awaits_download.store(false, Relaxed));
         if room < 0 {
+            call_off();
             return coldest.map_or(Ok(false), |file| file.offload(&check).map(|()| true));
         }
 
-        let remote = || wanted.iter().filter(|file| !file.is_local());
         let fits = |file: &&Arc<DataFile>| room >= file.info.len.into();
         let is_hot = |file: &&Arc<DataFile>| file.heat.get() * REMOTE_READ_BYTES >= file.info.len;
         let hottest = remote().filter(is_hot).max_by(by_density);
@@ -79,7 +82,7 @@ impl Files {
         if let Some(file) = hottest.filter(fits).or_else(restored) {
             return file.download(&check).map(|()| true);
         }
-        remote().for_each(|file| file.awaits_download.store(false, Relaxed));
+        call_off();
         let local_bytes: u64 = wanted.iter().filter(|f| f.is_local()).map(|f| f.info.len).sum();
         match (hottest, coldest) {
             (Some(hot), Some(cold))

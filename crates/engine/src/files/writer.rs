@@ -5,6 +5,7 @@ use super::{DataFile, FileId, FileInfo, Files, RemoteCopy};
 use crate::budget::{Charge, Purpose};
 use crate::{Error, Result};
 use std::sync::Arc;
+use xxhash_rust::xxh3::Xxh3Default;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Tier {
@@ -84,7 +85,7 @@ pub(crate) struct FileWriter {
     /// Bytes that are not written yet. Writers encode straight into it.
     pub buffer: Vec<u8>,
     written: u64,
-    checksum: crc32fast::Hasher,
+    checksum: Xxh3Default,
     charge: Charge,
 }
 
@@ -97,7 +98,7 @@ impl FileWriter {
             destination: Destination::create(files, id, tier)?,
             buffer: Vec::new(),
             written: 0,
-            checksum: crc32fast::Hasher::new(),
+            checksum: Xxh3Default::new(),
             charge: files.budget.charge(Purpose::Compaction, files.budget.buffer_bytes()),
         })
     }
@@ -125,7 +126,7 @@ impl FileWriter {
         if !self.buffer.is_empty() {
             self.write_buffer()?;
         }
-        let info = FileInfo { id: self.id, len: self.written, checksum: self.checksum.finalize() };
+        let info = FileInfo { id: self.id, len: self.written, checksum: self.checksum.digest() };
         Ok(DataFile::new(&self.files, info, self.destination.finish(&self.files)?))
     }
 }

@@ -1,6 +1,6 @@
 //! A blocked Bloom filter of two planes. A key sets four bits in one word of each, side by side, so
 //! a probe is one cache miss. Both planes pass about 1 absent key in 200; the first alone, at half
-//! the memory, 1 in 20.
+//! the memory, 1 in 20; and that folded to half again, 1 in 4.
 
 use crate::row::{Place, mix};
 
@@ -40,7 +40,9 @@ fn mask(hash: u64, plane: usize) -> u64 {
 pub(super) struct Filter {
     /// The planes, interleaved.
     pub words: Box<[u64]>,
-    planes: usize,
+    blocks: usize,
+    /// How much of the filter is left: both planes, one, one folded, or nothing.
+    quarters: usize,
 }
 
 impl Filter {
@@ -55,7 +57,7 @@ impl Filter {
     }
 
     pub fn from_words(words: Box<[u64]>) -> Self {
-        Self { planes: if words.is_empty() { 0 } else { PLANES }, words }
+        Self { blocks: words.len() / PLANES, quarters: if words.is_empty() { 0 } else { 4 }, words }
     }
 
     #[inline]
@@ -68,22 +70,27 @@ impl Filter {
     #[inline]
     pub fn may_contain(&self, hash: u64) -> bool {
         let missing = |word: u64, plane| !word & mask(hash, plane);
-        match self.planes {
+        let block = block_of(hash, self.blocks);
+        match self.quarters {
             0 => true,
-            1 => missing(self.words[block_of(hash, self.words.len())], 0) == 0,
+            1 => missing(self.words[block / 2], 0) == 0,
+            2 => missing(self.words[block], 0) == 0,
             _ => {
-                let block =
-                    &self.words[block_of(hash, self.words.len() / PLANES) * PLANES..][..PLANES];
+                let block = &self.words[block * PLANES..][..PLANES];
                 missing(block[0], 0) | missing(block[1], 1) == 0
             }
         }
     }
 
-    pub fn keep_planes(&mut self, planes: usize) {
-        if planes < self.planes {
-            let first = self.words.iter().step_by(self.planes).copied();
-            *self =
-                Self { words: if planes == 0 { Box::default() } else { first.collect() }, planes };
+    pub fn keep_quarters(&mut self, quarters: usize) {
+        while self.quarters > quarters {
+            let pairs = self.words.chunks(2);
+            self.words = match self.quarters {
+                4 => pairs.map(|planes| planes[0]).collect(),
+                2 => pairs.map(|neighbours| neighbours.iter().fold(0, |a, b| a | b)).collect(),
+                _ => Box::default(),
+            };
+            self.quarters /= 2;
         }
     }
 }

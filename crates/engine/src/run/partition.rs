@@ -16,13 +16,19 @@ pub(crate) enum Residency {
     /// A read fetches the partition's summary first.
     Paged,
     Index,
+    QuarterFilter,
     HalfFilter,
     WholeFilter,
 }
 
 impl Residency {
-    pub(super) fn planes(self) -> usize {
-        (self as usize).saturating_sub(1)
+    pub(super) fn quarters(self) -> usize {
+        match self {
+            Self::Paged | Self::Index => 0,
+            Self::QuarterFilter => 1,
+            Self::HalfFilter => 2,
+            Self::WholeFilter => 4,
+        }
     }
 }
 
@@ -93,8 +99,8 @@ impl Run {
 
     /// About how much memory a level takes.
     pub fn resident_bytes(&self, level: Residency) -> u64 {
-        let planes = self.info.plane_bytes.saturating_mul(level.planes() as u64);
-        if level == Residency::Paged { 0 } else { self.info.index_bytes.saturating_add(planes) }
+        let filter = self.info.plane_bytes.saturating_mul(level.quarters() as u64) / 2;
+        if level == Residency::Paged { 0 } else { self.info.index_bytes.saturating_add(filter) }
     }
 
     /// Reads or drops summaries. Only one thread may do so at a time.
@@ -105,7 +111,7 @@ impl Run {
             for index in 0..outline.len() {
                 self.file.files.status.check()?;
                 partitions.push(self.read_partition(&outline, index)?);
-                partitions[index].filter.keep_planes(level.planes());
+                partitions[index].filter.keep_quarters(level.quarters());
             }
         }
         let mut resident = self.resident.write();
@@ -120,7 +126,7 @@ impl Run {
 impl Resident {
     pub(super) fn lower_to(&mut self, level: Residency) {
         self.level = level;
-        self.partitions.iter_mut().for_each(|it| it.filter.keep_planes(level.planes()));
+        self.partitions.iter_mut().for_each(|it| it.filter.keep_quarters(level.quarters()));
         self.charge.resize(self.partitions.iter().map(Partition::bytes).sum());
     }
 }

@@ -143,7 +143,7 @@ fn body(from: &mut Decoder) -> Decoded<Manifest> {
     require(next_sequence < 1 << 63)?;
     let files = list(from, |from| {
         let file =
-            FileInfo { id: FileId(from.u128()?), len: from.varint()?, checksum: from.u32()? };
+            FileInfo { id: FileId(from.u128()?), len: from.varint()?, checksum: from.u64()? };
         require(file.len <= MAX_FILE_BYTES).map(|()| file)
     })?;
     require(files.is_sorted_by(|a, b| a.id < b.id))?;

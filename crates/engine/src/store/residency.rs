@@ -1,7 +1,7 @@
 //! Fits the indexes and filters of a store's runs into its share of the budget.
 //!
 //! Small runs come first: a filter saves a read whatever the size of its run. So under pressure the
-//! oldest and largest runs lose half their filter, then all of it, and are paged last.
+//! oldest and largest runs lose half their filter, then half of the rest, and are paged last.
 
 use super::core::Core;
 use crate::Result;
@@ -11,6 +11,9 @@ use std::sync::{Arc, atomic::Ordering::Relaxed};
 
 /// A run is read in again only if that leaves this much of the share free, so that it then stays.
 const SLACK_PARTS: u64 = 8;
+
+const GRANTED_IN_TURN: [Residency; 4] =
+    [Residency::QuarterFilter, Residency::HalfFilter, Residency::WholeFilter, Residency::Index];
 
 impl Core {
     pub fn fit_summaries(&self, version: &Version, filter_bytes: usize) -> Result<()> {
@@ -24,7 +27,7 @@ impl Core {
         let allowance = self.budget().filter_allowance(filter_bytes, wanted as usize) as u64;
 
         let (mut room, mut levels) = (allowance, vec![Residency::Paged; runs.len()]);
-        for level in [Residency::HalfFilter, Residency::WholeFilter, Residency::Index] {
+        for level in GRANTED_IN_TURN {
             for (run, chosen) in runs.iter().zip(&mut levels).filter(|(_, chosen)| **chosen < level)
             {
                 let extra = run.resident_bytes(level) - run.resident_bytes(*chosen);

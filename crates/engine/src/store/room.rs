@@ -42,22 +42,27 @@ impl Core {
         if has_room && self.depth.get() <= MAX_DEPTH {
             return Ok(());
         }
-        let start = Instant::now();
+        // Counted as it goes, so that a stall which does not end is seen too.
+        let mut counted_at = Instant::now();
+        let mut count_and_check = || {
+            let waited = std::mem::replace(&mut counted_at, Instant::now()).elapsed();
+            self.files.counters.stall_millis.add(waited.as_micros() as u64);
+            self.files.status.check()
+        };
         while !has_room {
-            self.files.status.check()?;
+            count_and_check()?;
             self.budget().await_relief();
             has_room = self.budget().relieve(shares);
         }
         while self.depth.get() > MAX_DEPTH {
-            self.files.status.check()?;
+            count_and_check()?;
             if !self.ticket.is_manual() {
                 std::thread::sleep(Duration::from_millis(5));
             } else if !self.step(Lane::Compaction) {
                 break;
             }
         }
-        self.files.counters.stall_millis.add(start.elapsed().as_micros() as u64);
-        self.files.status.check()
+        count_and_check()
     }
 
     pub fn publish(&self, inner: &mut Inner) {

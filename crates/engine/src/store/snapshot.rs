@@ -20,7 +20,7 @@ impl Store {
         let begin =
             || core.files.ledger.lock().begin(checkpoint_id, sharing == Sharing::Incremental);
         let serial = (sharing != Sharing::None).then(begin);
-        let progress = Mutex::new(Progress { serial, files: None, uploaded: Copies::new() });
+        let progress = Mutex::new(Progress { serial, ..Progress::default() });
         Ok(Snapshot {
             now: core.clock.now_millis(),
             core,
@@ -51,12 +51,15 @@ impl Store {
     }
 }
 
+#[derive(Default)]
 struct Progress {
     /// Its entry in the ledger, until it is acknowledged. A savepoint has none.
     serial: Option<u64>,
     /// The files of the manifest, once it is planned.
     files: Option<BTreeMap<FileId, (Arc<DataFile>, u64)>>,
     uploaded: Copies,
+    /// Keeps the tokens of the plan valid, also if a later checkpoint overtakes this one.
+    reused: Arc<Copies>,
 }
 
 /// The state at one moment. It pins its files, and is abandoned if dropped unfinished.
@@ -110,7 +113,9 @@ impl Snapshot {
                 }
             }
         }
-        self.progress.lock().files = Some(files);
+        let mut progress = self.progress.lock();
+        (progress.files, progress.reused) = (Some(files), reused.clone());
+        drop(progress);
         let planned =
             |(id, bytes)| PlannedFile { id, bytes, reuse: reused.get(&id).map(|copy| copy.id) };
         Ok(Plan {
