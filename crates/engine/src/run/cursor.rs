@@ -102,7 +102,7 @@ impl RunCursor {
     }
 
     fn with_partition<T>(&mut self, index: usize, read: impl FnOnce(&Partition) -> T) -> Result<T> {
-        if let Some(partition) = self.run.resident.read().partitions.get(index) {
+        if let Some(partition) = self.run.resident.partitions.get(index) {
             return Ok(read(partition));
         }
         let paged = match self.paged.take().filter(|(held, _)| *held == index) {

@@ -6,6 +6,8 @@ use super::Target;
 use crate::encoding::{Decoded, Decoder, push_bytes};
 use crate::row::Place;
 
+const GUESS_MARGIN: usize = 4;
+
 #[derive(Clone, Copy)]
 pub(super) struct Fences<'a, const PAYLOAD: usize> {
     places: &'a [[u8; 8]],
@@ -50,7 +52,16 @@ impl<'a, const PAYLOAD: usize> Fences<'a, PAYLOAD> {
     /// The last fence that is not after `place`, or the first.
     #[inline]
     pub fn find_place(&self, place: Place) -> usize {
-        self.places.partition_point(|fence| Place::from_le_bytes(*fence) <= place).saturating_sub(1)
+        // Hashes spread rows evenly, so a guess is nearly always within a step or two.
+        let (first, last) = (self.place(0), self.len() - 1);
+        let share =
+            place.saturating_sub(first) as f32 / self.place(last).saturating_sub(first) as f32;
+        let guess = ((share * last as f32) as usize).min(last);
+        let near = guess.saturating_sub(GUESS_MARGIN)..(guess + GUESS_MARGIN).min(last);
+        let is_near = self.place(near.start) <= place && place < self.place(near.end);
+        let range = if is_near { near } else { 0..self.len() };
+        let is_passed = |fence: &[u8; 8]| Place::from_le_bytes(*fence) <= place;
+        (range.start + self.places[range].partition_point(is_passed)).saturating_sub(1)
     }
 
     /// The last fence that is not after `target`, or the first.

@@ -36,8 +36,8 @@ fn mask(hash: u64, plane: usize) -> u64 {
     1 << (bits & 63) | 1 << (bits >> 6 & 63) | 1 << (bits >> 12 & 63) | 1 << (bits >> 18 & 63)
 }
 
-#[derive(Default)]
-pub(super) struct Filter {
+#[derive(Clone, Default)]
+pub(crate) struct Filter {
     /// The planes, interleaved.
     pub words: Box<[u64]>,
     blocks: usize,
@@ -60,25 +60,20 @@ impl Filter {
         Self { blocks: words.len() / PLANES, quarters: if words.is_empty() { 0 } else { 4 }, words }
     }
 
+    /// The words that a probe reads.
     #[inline]
-    pub fn prefetch(&self, hash: u64) {
-        crate::budget::prefetch(
-            &self.words[block_of(hash, self.words.len()) & !(self.planes / PLANES)..],
-        );
+    pub fn words_for(&self, hash: u64) -> &[u64] {
+        &self.words[block_of(hash, self.blocks) * self.quarters / PLANES..]
     }
 
     #[inline]
     pub fn may_contain(&self, hash: u64) -> bool {
         let missing = |word: u64, plane| !word & mask(hash, plane);
-        let block = block_of(hash, self.blocks);
+        let words = self.words_for(hash);
         match self.quarters {
             0 => true,
-            1 => missing(self.words[block / 2], 0) == 0,
-            2 => missing(self.words[block], 0) == 0,
-            _ => {
-                let block = &self.words[block * PLANES..][..PLANES];
-                missing(block[0], 0) | missing(block[1], 1) == 0
-            }
+            4 => missing(words[0], 0) | missing(words[1], 1) == 0,
+            _ => missing(words[0], 0) == 0,
         }
     }
 

@@ -20,8 +20,8 @@ use crate::files::DataFile;
 use crate::row::{KeyGroups, Place};
 pub(crate) use cursor::RunCursor;
 use fences::Fences;
+pub(crate) use filter::Filter;
 pub(crate) use output::Output;
-use parking_lot::{MappedRwLockReadGuard, RwLock, RwLockReadGuard};
 use partition::Partition;
 pub(crate) use partition::Residency;
 use std::ops::RangeInclusive;
@@ -78,19 +78,6 @@ pub(crate) struct RunInfo {
 const SUMMARY_RANGE_BYTES: usize = 12;
 type Outline<'a> = Fences<'a, SUMMARY_RANGE_BYTES>;
 
-/// A question to a filter whose answer is on its way from memory, so that several can overlap.
-pub(crate) struct Probe<'a> {
-    filter: Option<MappedRwLockReadGuard<'a, filter::Filter>>,
-    hash: u64,
-}
-
-impl Probe<'_> {
-    #[inline]
-    pub fn passes(&self) -> bool {
-        self.filter.as_ref().is_none_or(|filter| filter.may_contain(self.hash))
-    }
-}
-
 struct Resident {
     level: Residency,
     /// Empty while paged.
@@ -105,14 +92,15 @@ pub(crate) struct Run {
     pub blobs: Vec<(Arc<DataFile>, u64)>,
     /// Read on first use, so that a restore reads nothing.
     outline: OnceLock<(Box<[u8]>, Charge)>,
-    resident: RwLock<Resident>,
+    /// Never changes, so that a probe takes no lock. The store swaps in a copy of the run instead.
+    resident: Resident,
 }
 
 impl Run {
     pub fn new(file: Arc<DataFile>, info: RunInfo, blobs: Vec<(Arc<DataFile>, u64)>) -> Self {
         let charge = file.files.budget.charge(Purpose::Filters, 0);
         let resident = Resident { level: Residency::Paged, partitions: Vec::new(), charge };
-        Self { file, info, blobs, outline: OnceLock::new(), resident: RwLock::new(resident) }
+        Self { file, info, blobs, outline: OnceLock::new(), resident }
     }
 
     fn set_outline(&self, outline: Box<[u8]>) {
@@ -139,16 +127,12 @@ impl Run {
         self.file.corrupt(format_args!("the run at {} does not follow the format", self.info.start))
     }
 
-    /// Starts to ask whether the run may hold what `hash` stands for. Never does I/O.
+    /// The filter that answers for `target`, if it is in memory.
     #[inline]
-    pub fn probe(&self, target: &Target, hash: u64) -> Probe<'_> {
-        let filter = self.loaded_outline().and_then(|outline| {
-            let index = outline.find(target);
-            let resident = self.resident.read_recursive();
-            RwLockReadGuard::try_map(resident, |it| Some(&it.partitions.get(index)?.filter)).ok()
-        });
-        filter.iter().for_each(|filter| filter.prefetch(hash));
-        Probe { filter, hash }
+    pub fn filter(&self, target: &Target) -> Option<&Filter> {
+        let partitions = &self.resident.partitions;
+        let index = if partitions.len() > 1 { self.loaded_outline()?.find(target) } else { 0 };
+        Some(&partitions.get(index)?.filter)
     }
 
     pub fn len(&self) -> u64 {

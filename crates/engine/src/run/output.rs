@@ -4,7 +4,6 @@ use super::writer::{Layout, RunWriter};
 use super::{Resident, Run, RunInfo};
 use crate::files::{DataFile, FileId, FileWriter, Files, Tier};
 use crate::{Geometry, Result};
-use parking_lot::RwLock;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -87,7 +86,7 @@ impl Output {
                 (file.or(blob_file.clone()).expect("a new blob was written to a file"), bytes)
             });
             let file = run_file.clone().expect("a run was written to a file");
-            let resident = RwLock::new(written.resident);
+            let resident = written.resident;
             let run = Run { resident, ..Run::new(file, written.info, blobs.collect()) };
             run.set_outline(written.outline);
             Arc::new(run)

@@ -32,6 +32,7 @@ impl Residency {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Partition {
     pub index: Box<[u8]>,
     pub filter: Filter,
@@ -94,7 +95,7 @@ impl Run {
     }
 
     pub fn residency(&self) -> Residency {
-        self.resident.read().level
+        self.resident.level
     }
 
     /// About how much memory a level takes.
@@ -103,30 +104,32 @@ impl Run {
         if level == Residency::Paged { 0 } else { self.info.index_bytes.saturating_add(filter) }
     }
 
-    /// Reads or drops summaries. Only one thread may do so at a time.
-    pub fn set_residency(&self, level: Residency) -> Result<()> {
-        let mut partitions = Vec::new();
-        if level > self.residency() {
-            let outline = self.outline()?;
-            for index in 0..outline.len() {
-                self.file.files.status.check()?;
-                partitions.push(self.read_partition(&outline, index)?);
-                partitions[index].filter.keep_quarters(level.quarters());
-            }
+    /// The same run with more or less of its summaries in memory.
+    pub fn with_residency(&self, level: Residency) -> Result<Self> {
+        let mut run = Self::new(self.file.clone(), self.info.clone(), self.blobs.clone());
+        let outline = self.outline()?;
+        self.outline.get().into_iter().for_each(|(bytes, _)| run.set_outline(bytes.clone()));
+        run.resident.level = level;
+        for index in (0..outline.len()).filter(|_| level != Residency::Paged) {
+            self.file.files.status.check()?;
+            let held = self.resident.partitions.get(index).filter(|_| level <= self.residency());
+            let mut partition =
+                held.cloned().map_or_else(|| self.read_partition(&outline, index), Ok)?;
+            partition.filter.keep_quarters(level.quarters());
+            run.resident.push(partition);
         }
-        let mut resident = self.resident.write();
-        if level > resident.level || level == Residency::Paged {
-            resident.partitions = partitions;
-        }
-        resident.lower_to(level);
-        Ok(())
+        Ok(run)
     }
 }
 
 impl Resident {
-    pub(super) fn lower_to(&mut self, level: Residency) {
-        self.level = level;
-        self.partitions.iter_mut().for_each(|it| it.filter.keep_quarters(level.quarters()));
-        self.charge.resize(self.partitions.iter().map(Partition::bytes).sum());
+    pub(super) fn push(&mut self, partition: Partition) {
+        self.charge.resize(self.charge.bytes() + partition.bytes());
+        self.partitions.push(partition);
+    }
+
+    pub(super) fn page_out(&mut self) {
+        (self.level, self.partitions) = (Residency::Paged, Vec::new());
+        self.charge.resize(0);
     }
 }

@@ -224,11 +224,9 @@ impl<'a> RunWriter<'a> {
         self.info.plane_bytes += (filter_bytes / PLANES) as u64;
         self.info.index_bytes += (partition.bytes() - filter_bytes) as u64;
         if self.output.files.budget.used(Purpose::Filters) > self.output.filter_limit_bytes {
-            self.resident.partitions = Vec::new();
-            self.resident.lower_to(Residency::Paged);
+            self.resident.page_out();
         } else if self.resident.level != Residency::Paged {
-            self.resident.charge.resize(self.resident.charge.bytes() + partition.bytes());
-            self.resident.partitions.push(partition);
+            self.resident.push(partition);
         }
         Ok(())
     }

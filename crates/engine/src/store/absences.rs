@@ -7,15 +7,19 @@ const NOWHERE: Place = Place::MAX;
 /// A state gets this many entries once it has shown that it needs more than one.
 const ENTRIES: usize = 512;
 const GROW_AFTER: u32 = 4096;
+const PATIENCE: u8 = 16;
 
 pub(super) struct Absences {
     places: Box<[Place]>,
     added: u32,
+    /// Answers in a row that ruled nothing out.
+    futile: u8,
+    chances: u8,
 }
 
 impl Absences {
     pub fn new() -> Self {
-        Self { places: [NOWHERE].into(), added: 0 }
+        Self { places: [NOWHERE].into(), added: 0, futile: 0, chances: 0 }
     }
 
     #[inline]
@@ -28,13 +32,25 @@ impl Absences {
         *self.entry(place) == place
     }
 
+    /// Notes an answer of the filters.
     #[inline]
-    pub fn add(&mut self, place: Place) {
-        self.added = self.added.saturating_add(1);
+    pub fn note(&mut self, place: Place, is_absent: bool) {
+        if !is_absent {
+            self.futile = self.futile.saturating_add(1);
+            return;
+        }
+        (self.added, self.futile) = (self.added.saturating_add(1), 0);
         if self.added == GROW_AFTER {
             self.places = vec![NOWHERE; ENTRIES].into();
         }
         *self.entry(place) = place;
+    }
+
+    /// While the filters keep finding the rows, only a sample of the writes asks them.
+    #[inline]
+    pub fn is_worth_asking(&mut self) -> bool {
+        self.chances = self.chances.wrapping_add(1);
+        self.futile < PATIENCE || self.chances.is_multiple_of(PATIENCE)
     }
 
     /// A new run may hold any of them.

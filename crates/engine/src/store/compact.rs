@@ -37,6 +37,11 @@ impl Compactor {
             failures: 0,
         }
     }
+
+    /// Makes the next step look, however recent the last one was.
+    pub fn wake(&mut self) {
+        self.quiet = None;
+    }
 }
 
 impl Core {
@@ -86,10 +91,11 @@ impl Core {
                 (policy, state.layout(&[Compression::Compacted, Compression::All]))
             })
             .unzip();
-        let version = inner.version(self.key_groups);
         drop(inner);
 
-        self.fit_summaries(&version, shares.filter_bytes)?;
+        self.fit_summaries(shares.filter_bytes)?;
+        let mut version = self.lock()?.version(self.key_groups);
+        version.states.truncate(policies.len());
         let is_restoring =
             version.slices().any(|slice| slice.run.file.awaits_download.load(Relaxed));
         let when = Circumstances { geometry: self.options.geometry, now, is_idle, is_restoring };

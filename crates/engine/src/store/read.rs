@@ -64,7 +64,7 @@ impl Store {
         state.figures.reads += 1;
         match table.scan(key, &from, &mut sink) {
             None => state.admission.hits += 1,
-            Some(hole) if hole.is_whole_row && state.lacks_row(key, true) => {}
+            Some(hole) if hole.is_whole_row && state.lacks_row(key) => {}
             Some(hole) => core.scan_runs(inner, key, hole, limit, &mut sink)?,
         }
         Ok(sink.scanned)
@@ -84,19 +84,32 @@ fn target<'a>(row: RowKey<'a>, cell: &'a [u8]) -> Target<'a> {
 }
 
 impl State {
+    /// Whether it is proven, with no look at the filters, that no run holds the row.
+    #[inline]
+    pub fn is_known_to_lack(&mut self, row: RowKey) -> bool {
+        self.runs.slices.is_empty() || self.absences.holds(row.place)
+    }
+
+    /// As `lacks_row`, for a write, which is right whatever the answer and so need not always ask.
+    #[inline]
+    pub fn seems_to_lack(&mut self, row: RowKey) -> bool {
+        self.is_known_to_lack(row)
+            || self.absences.is_worth_asking() && self.ask_filters(row, &mut 0)
+    }
+
     /// Whether it is proven, with no I/O, that no run holds the row.
     #[inline]
-    pub fn lacks_row(&mut self, row: RowKey, is_read: bool) -> bool {
-        if self.runs.slices.is_empty() || self.absences.holds(row.place) {
-            return true;
-        }
+    fn lacks_row(&mut self, row: RowKey) -> bool {
         let mut skips = 0;
+        let lacks = self.is_known_to_lack(row) || self.ask_filters(row, &mut skips);
+        self.figures.filter_skips += skips;
+        lacks
+    }
+
+    fn ask_filters(&mut self, row: RowKey, skips: &mut u64) -> bool {
         self.figures.probes += 1;
-        let lacks = !self.runs.may_hold_row(&target(row, &[]), self.row_filters, &mut skips);
-        if lacks {
-            self.absences.add(row.place);
-        }
-        self.figures.filter_skips += if is_read { skips } else { 0 };
+        let lacks = !self.runs.may_hold_row(&target(row, &[]), self.row_filters, skips);
+        self.absences.note(row.place, lacks);
         lacks
     }
 
@@ -135,14 +148,9 @@ impl Core {
         }
         let filters = Filters(self.options.point_filters);
         let is_absent = match shape {
-            Shape::Value => state.lacks_row(key, true),
+            Shape::Value => state.lacks_row(key),
             // The write that usually follows has to ask for the row anyway.
-            _ if !table.holds(key)
-                && filters == state.row_filters
-                && state.lacks_row(key, true) =>
-            {
-                true
-            }
+            _ if !table.holds(key) && filters == state.row_filters && state.lacks_row(key) => true,
             _ => state.lacks_cell(key, cell, filters),
         };
         if is_absent { Ok(false) } else { self.read_point_from_runs(inner, key, cell, take) }

@@ -6,7 +6,6 @@
 use super::core::Core;
 use crate::Result;
 use crate::run::{Residency, Run};
-use crate::version::Version;
 use std::sync::{Arc, atomic::Ordering::Relaxed};
 
 /// A run is read in again only if that leaves this much of the share free, so that it then stays.
@@ -16,8 +15,11 @@ const GRANTED_IN_TURN: [Residency; 4] =
     [Residency::QuarterFilter, Residency::HalfFilter, Residency::WholeFilter, Residency::Index];
 
 impl Core {
-    pub fn fit_summaries(&self, version: &Version, filter_bytes: usize) -> Result<()> {
-        let mut runs: Vec<&Arc<Run>> = version.slices().map(|slice| &slice.run).collect();
+    /// Replaces runs, so it must not overlap with a compaction.
+    pub fn fit_summaries(&self, filter_bytes: usize) -> Result<()> {
+        let version = self.lock()?.version(self.key_groups);
+        let mut runs: Vec<Arc<Run>> = version.slices().map(|slice| slice.run.clone()).collect();
+        drop(version);
         runs.sort_by_key(|run| {
             (run.resident_bytes(Residency::WholeFilter), run.file.info.id, run.info.start)
         });
@@ -48,8 +50,13 @@ impl Core {
         for (run, level) in changes {
             // A file that is about to be local is not worth many small remote reads.
             if level < run.residency() || !run.file.awaits_download.load(Relaxed) {
-                run.set_residency(level)?;
-                self.relieve(self.lock()?);
+                let fitted = Arc::new(run.with_residency(level)?);
+                let mut inner = self.lock()?;
+                for state in &mut inner.states {
+                    state.runs = state.runs.replacing(&run, &fitted);
+                }
+                drop(run);
+                self.relieve(inner);
             }
         }
         Ok(())

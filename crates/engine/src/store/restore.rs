@@ -34,6 +34,8 @@ impl Store {
         inner.states =
             states.map(|it| State::new(core, &inner.table, it.name, it.shape, it.runs)).collect();
         core.note_depth(&inner);
+        drop(inner);
+        core.compacting.lock().wake();
         core.ticket.request(Lane::Transfer);
         core.ticket.request(Lane::Compaction);
         Ok(())

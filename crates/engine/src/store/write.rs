@@ -32,7 +32,8 @@ impl Store {
         let mut inner = self.core.lock_for(row, &[Shape::Value])?;
         let (table, state) = inner.parts(key);
         let cell = self.core.cell(state, &[], value)?;
-        table.put_value(key, &cell, || state.lacks_row(key, false));
+        // A value that was not read first is seldom cleared soon, so the filters are not asked.
+        table.put_value(key, &cell, || state.is_known_to_lack(key));
         self.core.after_write(inner)
     }
 
@@ -44,9 +45,9 @@ impl Store {
         let (table, state) = inner.parts(key);
         state.figures.writes += 1;
         if state.shape == Shape::Value {
-            table.put_value(key, &Cell::tombstone(&[]), || state.lacks_row(key, false));
+            table.put_value(key, &Cell::tombstone(&[]), || state.seems_to_lack(key));
         } else {
-            table.clear_cells(key, false, || state.lacks_row(key, false));
+            table.clear_cells(key, false, || state.seems_to_lack(key));
         }
         self.core.after_write(inner)
     }
@@ -58,7 +59,7 @@ impl Store {
         let mut inner = self.core.lock_for(row, CELLS)?;
         let (table, state) = inner.parts(key);
         let cell = self.core.cell(state, cell, value)?;
-        table.put_cell(key, cell, || state.options.keep_whole_maps && state.lacks_row(key, false));
+        table.put_cell(key, cell, || state.options.keep_whole_maps && state.seems_to_lack(key));
         self.core.after_write(inner)
     }
 
@@ -70,7 +71,7 @@ impl Store {
         let (table, state) = inner.parts(key);
         state.limit("map key", cell.len(), MAX_KEY_BYTES)?;
         state.figures.writes += 1;
-        table.put_cell(key, Cell::tombstone(cell), || state.lacks_row(key, false));
+        table.put_cell(key, Cell::tombstone(cell), || state.seems_to_lack(key));
         self.core.after_write(inner)
     }
 
@@ -98,7 +99,7 @@ impl Store {
             .iter()
             .try_for_each(|element| state.limit("list element", element.len(), MAX_VALUE_BYTES))?;
         if replaces {
-            table.clear_cells(key, !elements.is_empty(), || state.lacks_row(key, false));
+            table.clear_cells(key, !elements.is_empty(), || state.seems_to_lack(key));
         }
         for (index, element) in elements.iter().enumerate() {
             // Many elements may be more than the budget, so room is made between them.
@@ -110,7 +111,7 @@ impl Store {
             inner.next_sequence += 1;
             let (table, state) = inner.parts(key);
             let cell = self.core.cell(state, &sequence, element)?;
-            table.put_cell(key, cell, || state.lacks_row(key, false));
+            table.put_cell(key, cell, || state.seems_to_lack(key));
         }
         self.core.after_write(inner)
     }

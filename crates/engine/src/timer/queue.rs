@@ -7,7 +7,7 @@
 
 use super::schedule::{Rank, Schedule};
 use super::{Position, TimerBatch};
-use crate::budget::{Budget, Charge, Purpose, prefetch};
+use crate::budget::{Budget, Charge, Purpose};
 use crate::row::mix;
 use hashbrown::HashTable;
 use slab::Slab;
@@ -16,8 +16,6 @@ use std::collections::VecDeque;
 
 /// Fewer clean timers than this are not worth shedding.
 const MIN_TIMERS_TO_SHED: usize = 256;
-/// Timers in firing order lie all over memory, so they are fetched this far ahead.
-const LOOK_AHEAD: usize = 6;
 const SAMPLES: usize = 255;
 
 pub(super) struct Timer {
@@ -233,8 +231,6 @@ impl TimerQueue {
     #[inline]
     pub fn fire(&mut self) {
         let id = self.first().expect("the head is known");
-        let later = self.schedule.upcoming(LOOK_AHEAD).and_then(|id| self.timers.get(id as usize));
-        prefetch(later.map_or(&[][..], |later| &later.element));
         let Timer { position, may_be_stored, .. } = self.timers[id as usize];
         if may_be_stored && position > self.fired_before {
             self.fired_before = position;

@@ -134,12 +134,6 @@ impl Schedule {
         self.sorted.last().map(|due| due.timer)
     }
 
-    /// A timer that is likely to fire after `distance` others.
-    #[inline]
-    pub fn upcoming(&self, distance: usize) -> Option<u32> {
-        self.sorted.iter().rev().nth(distance).map(|due| due.timer)
-    }
-
     pub fn bytes(&self) -> usize {
         self.links.len() * (size_of::<u64>() + 2 * size_of::<u32>())
             + self.buckets.len() * BUCKET_BYTES

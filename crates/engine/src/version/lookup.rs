@@ -3,9 +3,10 @@
 
 use super::{Merge, Slice, StateRuns};
 use crate::Result;
+use crate::budget::prefetch;
 use crate::counters::Tally;
 use crate::row::{Cell, Kind, Shape, key_group_of};
-use crate::run::{Probe, RunCursor, Target};
+use crate::run::{Filter, RunCursor, Target};
 use smallvec::SmallVec;
 
 /// A scan reads at most this much of a run at once.
@@ -56,7 +57,7 @@ impl Slice {
     #[inline]
     fn may_hold(&self, target: &Target, hash: u64, filters: Filters) -> bool {
         self.run.info.places.contains(&target.place)
-            && (!filters.0 || self.run.probe(target, hash).passes())
+            && (!filters.0 || self.run.filter(target).is_none_or(|it| it.may_contain(hash)))
     }
 
     /// Reads the one block that could hold a cell, unless the filter has none of `hashes`.
@@ -108,9 +109,14 @@ impl StateRuns {
         if !filters.0 {
             return in_range.next().is_some();
         }
-        let (hash, mut probes) = (hash(), SmallVec::<[Probe; 32]>::new());
-        in_range.for_each(|slice| probes.push(slice.run.probe(target, hash)));
-        let may_hold = probes.iter().any(Probe::passes);
+        // Every filter is fetched before any is tested, so that the cache misses overlap.
+        let (hash, mut asked) = (hash(), SmallVec::<[&Filter; 32]>::new());
+        for slice in in_range {
+            let Some(filter) = slice.run.filter(target) else { return true };
+            prefetch(filter.words_for(hash));
+            asked.push(filter);
+        }
+        let may_hold = asked.iter().any(|filter| filter.may_contain(hash));
         *skips += if may_hold { 0 } else { slices.count() as u64 };
         may_hold
     }

@@ -99,6 +99,19 @@ impl StateRuns {
         Self::new(self.slices.iter().map(fired).chain(newer).collect())
     }
 
+    /// These slices with `new` wherever they have `old`.
+    pub fn replacing(self: &Arc<Self>, old: &Arc<Run>, new: &Arc<Run>) -> Arc<Self> {
+        let is_old = |slice: &Slice| Arc::ptr_eq(&slice.run, old);
+        if !self.slices.iter().any(is_old) {
+            return self.clone();
+        }
+        let replaced = |slice: &Slice| Slice {
+            run: if is_old(slice) { new } else { &slice.run }.clone(),
+            ..*slice
+        };
+        Self::new(self.slices.iter().map(replaced).collect())
+    }
+
     /// The slices that show a key group, newest first.
     #[inline]
     pub fn showing(&self, key_group: u16) -> impl DoubleEndedIterator<Item = &Slice> + Clone {
