@@ -65,6 +65,7 @@ public final class Archive extends NativeObject {
         return meta;
     }
 
+    @SuppressWarnings("EnumOrdinal") // The native library lists the shapes in the same order.
     public List<State> states() throws IOException {
         List<State> states = new ArrayList<>();
         DataInputDeserializer in = new DataInputDeserializer(states(handle()));

@@ -1,6 +1,7 @@
 package org.thalweg.restore;
 
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.runtime.state.CompositeKeySerializationUtils;
@@ -39,6 +40,9 @@ final class CanonicalImport<K> implements AutoCloseable {
 
     /** Takes over the arrays. */
     void add(int keyGroup, int stateIndex, byte[] key, byte[] value) throws IOException {
+        if (Thread.currentThread().isInterrupted()) {
+            throw new InterruptedIOException("the restore was cancelled");
+        }
         if (stateIndex >= states.size() || !startsWith(key, keyGroup)) {
             throw new IOException(
                     "an entry in key group "

@@ -1,11 +1,13 @@
 package org.thalweg.testing;
 
 import java.io.IOException;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.RunnableFuture;
+import java.util.function.Function;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.core.fs.CloseableRegistry;
@@ -33,14 +35,21 @@ import org.apache.flink.util.concurrent.FutureUtils;
 public final class Coordinator {
     private final SharedStateRegistry registry = new SharedStateRegistryImpl();
     private final Path folder;
+    private final URI savepoints;
     private final CheckpointStorageAccess storage;
     private long lastId;
     private List<KeyedStateHandle> latest = List.of();
 
     public Coordinator(Path parentFolder) throws IOException {
+        this(parentFolder, Path::toUri);
+    }
+
+    /** Reaches its folder through the file system that {@code address} chooses. */
+    public Coordinator(Path parentFolder, Function<Path, URI> address) throws IOException {
         folder = Files.createTempDirectory(parentFolder, "storage-");
+        savepoints = address.apply(folder.resolve("savepoints"));
         storage =
-                new FileSystemCheckpointStorage(checkpointFolder().toUri(), 1024)
+                new FileSystemCheckpointStorage(address.apply(checkpointFolder()), 1024)
                         .createCheckpointStorage(new JobID());
         storage.initializeBaseLocationsForCheckpoint();
     }
@@ -74,8 +83,7 @@ public final class Coordinator {
         long id = ++lastId;
         CheckpointStorageLocation location =
                 type.isSavepoint()
-                        ? storage.initializeLocationForSavepoint(
-                                id, folder.resolve("savepoints").toUri().toString())
+                        ? storage.initializeLocationForSavepoint(id, savepoints.toString())
                         : storage.initializeLocationForCheckpoint(id);
         CheckpointOptions options = new CheckpointOptions(type, location.getLocationReference());
         Pending pending = new Pending(id, type, subtasks);
