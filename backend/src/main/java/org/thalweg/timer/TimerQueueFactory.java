@@ -8,7 +8,10 @@ import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.TypeSerializerSchemaCompatibility;
 import org.apache.flink.runtime.state.KeyGroupedInternalPriorityQueue;
 import org.apache.flink.runtime.state.Keyed;
+import org.apache.flink.runtime.state.PriorityComparable;
 import org.apache.flink.runtime.state.RegisteredPriorityQueueStateBackendMetaInfo;
+import org.apache.flink.runtime.state.heap.HeapPriorityQueueElement;
+import org.apache.flink.streaming.api.operators.TimerSerializer;
 import org.apache.flink.util.FlinkRuntimeException;
 import org.apache.flink.util.StateMigrationException;
 import org.thalweg.engine.Pins;
@@ -29,6 +32,7 @@ public final class TimerQueueFactory {
     private final int numberOfKeyGroups;
 
     private final Map<String, TimerQueue<?>> queues = new HashMap<>();
+    private final Map<String, MirroredQueue<?>> mirrors = new HashMap<>();
     private final Set<String> declared = new HashSet<>();
 
     public TimerQueueFactory(
@@ -51,8 +55,9 @@ public final class TimerQueueFactory {
      *
      * @param provisional whether the changelog declares it for its replay, before the job does
      */
-    public <T extends Keyed<?>> KeyGroupedInternalPriorityQueue<T> declare(
-            String name, TypeSerializer<T> serializer, boolean provisional) {
+    public <T extends HeapPriorityQueueElement & PriorityComparable<? super T> & Keyed<?>>
+            KeyGroupedInternalPriorityQueue<T> declare(
+                    String name, TypeSerializer<T> serializer, boolean provisional) {
         RegisteredState state = registry.find(name);
         if (state == null) {
             state =
@@ -60,6 +65,7 @@ public final class TimerQueueFactory {
                             new RegisteredPriorityQueueStateBackendMetaInfo<>(name, serializer));
         } else if (!declared.contains(name)) {
             evolve(state, serializer);
+            mirrors.remove(name);
         }
         TimerQueue<T> queue = queueOf(state);
         if (provisional) {
@@ -68,7 +74,22 @@ public final class TimerQueueFactory {
         } else if (declared.add(name)) {
             policy.announceTimers(state);
         }
-        return queue;
+        return serializer instanceof TimerSerializer ? queue : mirrorOf(state, queue);
+    }
+
+    @SuppressWarnings("unchecked")
+    private <T extends HeapPriorityQueueElement & PriorityComparable<? super T> & Keyed<?>>
+            MirroredQueue<T> mirrorOf(RegisteredState state, TimerQueue<T> stored) {
+        RegisteredPriorityQueueStateBackendMetaInfo<T> metaInfo = metaInfo(state);
+        return (MirroredQueue<T>)
+                mirrors.computeIfAbsent(
+                        state.name(),
+                        name ->
+                                new MirroredQueue<>(
+                                        stored,
+                                        metaInfo.getElementSerializer(),
+                                        store.keyGroups(),
+                                        numberOfKeyGroups));
     }
 
     private <T extends Keyed<?>> void evolve(RegisteredState state, TypeSerializer<T> serializer) {
