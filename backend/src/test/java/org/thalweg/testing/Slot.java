@@ -26,6 +26,7 @@ import org.apache.flink.runtime.state.KeyedStateBackendParametersImpl;
 import org.apache.flink.runtime.state.KeyedStateHandle;
 import org.apache.flink.runtime.state.StateBackend;
 import org.apache.flink.runtime.state.storage.JobManagerCheckpointStorage;
+import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
 import org.apache.flink.runtime.util.TestingTaskManagerRuntimeInfo;
 import org.apache.flink.util.Preconditions;
 
@@ -102,6 +103,7 @@ public final class Slot implements AutoCloseable {
         private Collection<KeyedStateHandle> handles = List.of();
         private MetricGroup metrics = new UnregisteredMetricsGroup();
         private CloseableRegistry cancellation = new CloseableRegistry();
+        private TtlTimeProvider time = clock;
 
         private Opener(TypeSerializer<K> keySerializer) {
             this.keySerializer = keySerializer;
@@ -147,6 +149,12 @@ public final class Slot implements AutoCloseable {
             return this;
         }
 
+        /** Has TTL follow the system's clock, as in a real job, and not the slot's. */
+        public Opener<K> systemTime() {
+            time = TtlTimeProvider.DEFAULT;
+            return this;
+        }
+
         /** For the user's class loader, local recovery and the like. */
         public Opener<K> environment(Consumer<MockEnvironmentBuilder> change) {
             change.accept(environment);
@@ -181,7 +189,7 @@ public final class Slot implements AutoCloseable {
                                             keyGroups,
                                             range,
                                             task.getTaskKvStateRegistry(),
-                                            clock,
+                                            time,
                                             metrics,
                                             assigned,
                                             cancellation));
