@@ -17,7 +17,7 @@ public enum Backend {
     THALWEG_NO_MAP_FILTERS(THALWEG, Map.of("state.backend.thalweg.filter.map-scans", "false")),
     THALWEG_NO_VALUE_CACHE(THALWEG, Map.of("state.backend.thalweg.cache.values", "false")),
     THALWEG_NO_JOIN_CACHE(THALWEG, Map.of("state.backend.thalweg.cache.joins", "false")),
-    THALWEG_NO_SEPARATION(THALWEG, Map.of("state.backend.thalweg.separation.mode", "DISABLE")),
+    THALWEG_NO_SEPARATION(THALWEG, Map.of("state.backend.thalweg.separation.mode", "NEVER")),
     THALWEG_NO_TUNER(THALWEG, Map.of("state.backend.thalweg.tuner.mode", "DISABLED")),
     ROCKSDB(null, Map.of("state.backend.type", "rocksdb")),
     ROCKSDB_TUNED(

@@ -104,7 +104,8 @@ public final class Targets {
                     feature(Access.SKEWED_READ.workload(), THALWEG_NO_VALUE_CACHE),
                     feature(under64Mb(Q20), THALWEG_NO_JOIN_CACHE),
                     feature(Access.JOIN_COUNT.workload(), ROCKSDB_TUNED),
-                    cpu("tuner", List.of(Phases.WORKLOAD), THALWEG_NO_TUNER).onEach(1.15));
+                    cpu("tuner", List.of(Phases.WORKLOAD), THALWEG_NO_TUNER).onEach(1.15),
+                    cpu("tuner-nexmark", Queries.HEADLINE, THALWEG_NO_TUNER));
 
     private Targets() {}
 
