@@ -4,8 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.binary.BinaryRowData;
@@ -21,6 +23,9 @@ import org.thalweg.bench.harness.Outcome;
 import org.thalweg.bench.harness.Workload;
 
 class DigestTest {
+    private final AuctionSite site =
+            AuctionSite.of(new Configuration().set(BenchOptions.EVENTS_PER_MILLISECOND, 1));
+
     @Test
     @Timeout(300)
     void standsForTheFinalTableThroughUpdatesAndAFailure(@TempDir Path folder) throws Exception {
@@ -33,9 +38,26 @@ class DigestTest {
         assertThat(outcome.digest()).isEqualTo(digestOfLastBids());
     }
 
-    private static String digestOfLastBids() {
-        AuctionSite site =
-                AuctionSite.of(new Configuration().set(BenchOptions.EVENTS_PER_MILLISECOND, 1));
+    @Test
+    @Timeout(300)
+    void countsOneWinningBidPerAuction(@TempDir Path folder) throws Exception {
+        Map<Long, Long> expiries = new HashMap<>();
+        Set<Long> won = new HashSet<>();
+        for (long event = 0; event < SmallJob.EVENTS; event++) {
+            if (site.kind(event) == Kind.AUCTION) {
+                expiries.put(site.auctionId(event), site.expiryMillis(event));
+            } else if (site.kind(event) == Kind.BID
+                    && site.schedule().millisOf(event) <= expiries.get(site.auctionOfBid(event))) {
+                won.add(site.auctionOfBid(event));
+            }
+        }
+
+        Outcome outcome = SmallJob.run(Queries.Q9, Backend.HEAP, Map.of(), folder);
+
+        assertThat(outcome.digest()).startsWith(won.size() + "/");
+    }
+
+    private String digestOfLastBids() {
         List<Column> columns =
                 List.of(
                         Column.AUCTION,
