@@ -1,0 +1,77 @@
+package org.thalweg.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.thalweg.e2e.Patience.await;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+/** An operator's first day: move a job off RocksDB with no savepoint, then watch it. */
+class AdoptionTest {
+    private static final String METRIC = "thalweg.memory.budget_bytes";
+
+    @Test
+    void aRocksDbCheckpointContinuesOnThalwegAndReportsMetrics() throws Exception {
+        // The JobManager and the TaskManager each take one of these.
+        List<Loopback> reporters = List.of(Loopback.free(), Loopback.free());
+        Installation flink =
+                Installation.withThalweg("adoption")
+                        .set("taskmanager.numberOfTaskSlots", 3)
+                        .set("metrics.fetcher.update-interval", 500)
+                        .set(
+                                "metrics.reporter.prometheus.factory.class",
+                                "org.apache.flink.metrics.prometheus.PrometheusReporterFactory")
+                        .set(
+                                "metrics.reporter.prometheus.port",
+                                reporters.get(0).port() + "," + reporters.get(1).port());
+
+        try (Cluster cluster = Cluster.start(flink)) {
+            Ledger ledger = new Ledger(cluster);
+            Job onRocksDb =
+                    ledger.submit(
+                            "-Dstate.backend.type=rocksdb",
+                            "-Dexecution.checkpointing.incremental=true",
+                            Job.RETAIN_CHECKPOINTS,
+                            "--parallelism",
+                            "2");
+            ledger.awaitExactRound(onRocksDb);
+            ledger.awaitExactRound(onRocksDb);
+            assertThat(onRocksDb.backend()).containsIgnoringCase("rocksdb");
+            onRocksDb.cancel();
+            Path source = cluster.checkpoints().resolve(onRocksDb.id());
+            Map<Path, Integer> sourceBefore = contentHashes(source);
+
+            Job job =
+                    ledger.submit(
+                            "--fromSavepoint", onRocksDb.latestCheckpoint(), "--parallelism", "3");
+            ledger.assertRunsOnThalweg(job);
+
+            await(METRIC + " in the REST API").until(() -> job.metric(METRIC) > 0);
+            String scraped =
+                    reporters.get(0).send("GET", "/metrics")
+                            + reporters.get(1).send("GET", "/metrics");
+            assertThat(
+                            scraped.lines()
+                                    .filter(line -> line.contains(METRIC.replace('.', '_') + "{")))
+                    .hasSize(3)
+                    .allMatch(line -> Double.parseDouble(line.replaceAll(".* ", "")) > 0);
+
+            job.cancel();
+            assertThat(contentHashes(source)).containsAllEntriesOf(sourceBefore);
+        }
+    }
+
+    private static Map<Path, Integer> contentHashes(Path folder) throws IOException {
+        Map<Path, Integer> hashes = new HashMap<>();
+        for (Path file : Folders.filesUnder(folder)) {
+            hashes.put(file, Arrays.hashCode(Files.readAllBytes(file)));
+        }
+        return hashes;
+    }
+}
