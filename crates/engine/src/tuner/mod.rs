@@ -6,7 +6,7 @@ mod rules;
 use crate::counters::StateFigures;
 use crate::{Options, TunerMode};
 pub(crate) use rules::{MemoryTuning, StateTuning};
-use std::fmt::Debug;
+use std::fmt::{Debug, Display};
 use std::sync::Arc;
 
 const WINDOW_MILLIS: i64 = 250;
@@ -57,7 +57,7 @@ struct Review<'a> {
     is_forced: bool,
 }
 
-impl<T: Copy + PartialEq + Debug> Track<T> {
+impl<T: Copy + PartialEq + Display> Track<T> {
     /// A new setting, once two windows in a row have asked for it.
     fn review(
         &mut self,
@@ -81,7 +81,7 @@ impl<T: Copy + PartialEq + Debug> Track<T> {
         }
         let StateFigures { reads, file_reads, loaded_bytes, writes, written_bytes, .. } = window;
         log::info!(
-            "[THALWEG] {}: the tuner {} {subject:?} from {current:?} to {next:?}, after {reads} reads \
+            "[THALWEG] {}: the tuner {} {subject:?} from [{current}] to [{next}], after {reads} reads \
              ({file_reads} file reads, {loaded_bytes} bytes loaded) and {writes} writes ({written_bytes} bytes)",
             review.label,
             if review.is_advice { "advises moving" } else { "moves" },

@@ -4,6 +4,7 @@
 use crate::budget::Shares;
 use crate::counters::StateFigures;
 use crate::{Compression, Options, Separation, TunerMode};
+use std::fmt::{self, Display, Formatter};
 
 const DEFAULT_THRESHOLD_BYTES: usize = 200;
 /// A pointer costs about 40 bytes, so unless the user says otherwise, smaller values stay in place.
@@ -23,6 +24,37 @@ pub(crate) struct StateTuning {
 pub(crate) struct MemoryTuning {
     pub shares: Shares,
     pub limit_bytes: usize,
+}
+
+impl Display for StateTuning {
+    fn fmt(&self, formatter: &mut Formatter) -> fmt::Result {
+        let compressed = match self.compression {
+            Compression::None => "no",
+            Compression::Compacted => "compacted",
+            Compression::All => "all",
+        };
+        let (fan_in, dead) = (self.fan_in, self.dead_share * 100.0);
+        write!(
+            formatter,
+            "merge at {fan_in} runs or {dead:.0}% dead, compress {compressed} runs, "
+        )?;
+        match self.separate_from_bytes {
+            Some(bytes) => write!(formatter, "separate values from {bytes} bytes"),
+            None => write!(formatter, "separate no values"),
+        }
+    }
+}
+
+impl Display for MemoryTuning {
+    fn fmt(&self, formatter: &mut Formatter) -> fmt::Result {
+        let Shares { mutable_bytes, filter_bytes } = self.shares;
+        write!(
+            formatter,
+            "{} KiB for changes, {} KiB for filters",
+            mutable_bytes >> 10,
+            filter_bytes >> 10
+        )
+    }
 }
 
 /// Whether a figure is low, given whether it was before.
