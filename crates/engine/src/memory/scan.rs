@@ -162,5 +162,14 @@ impl Table {
         let is_clean = spot.leaf.is_none_or(|leaf| self.log.is_clean(leaf));
         let area = if is_clean { Area::Probation } else { Area::Mutable };
         self.install(row, spot, &pieces, area, Room::Exact);
+
+        // The leaves may be evicted at once, but that the row is empty so far need not be lost.
+        let end = filling.stopped_at.as_ref().or(hole.until.as_ref());
+        if let (Some(id), Some(end)) = (spot.directory, end)
+            && hole.from <= self.directories[id].empty_before
+            && filled.iter().all(|entry| entry.cell.is_tombstone())
+        {
+            self.directories[id].empty_before = end.clone();
+        }
     }
 }

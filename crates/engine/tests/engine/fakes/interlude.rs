@@ -7,8 +7,10 @@ use std::cell::RefCell;
 
 use super::disk::Call;
 
+type Interlude = Box<dyn FnMut(Call)>;
+
 thread_local! {
-    static PENDING: RefCell<Option<Box<dyn FnMut(Call)>>> = const { RefCell::new(None) };
+    static PENDING: RefCell<Option<Interlude>> = const { RefCell::new(None) };
 }
 
 /// Runs `work`, calling `interlude` before each read or write of a fake file. Interludes do not nest.

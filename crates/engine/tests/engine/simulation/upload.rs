@@ -25,6 +25,7 @@ pub struct Uploader {
     stage: Stage,
 }
 
+#[expect(clippy::large_enum_variant, reason = "there are only a few at a time")]
 enum Stage {
     Frozen,
     Copying(Vec<PlannedFile>, Option<(Upload, Vec<u8>)>),

@@ -157,7 +157,8 @@ fn a_restore_a_download_and_a_compaction_end_soon_after_a_cancel() {
         source.flush();
     }
     let saved = source.checkpoint(1);
-    let works: [&dyn Fn(&Opened) -> Result<()>; 3] = [
+    type Work<'a> = &'a dyn Fn(&Opened) -> Result<()>;
+    let works: [Work; 3] = [
         &|store| store.restore(vec![saved.part(&store.remote)], false),
         &|store| store.step_transfer().map(drop),
         &|store| store.step_compaction().map(drop),
