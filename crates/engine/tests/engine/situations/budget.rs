@@ -56,3 +56,11 @@ fn reads_go_on_when_the_host_has_taken_the_whole_budget() {
     state.assert_filled(20_000..40_000, 100);
     assert!(rig.memory_used() < 5 * MIB, "{:?}", rig.budget.usage());
 }
+
+#[test]
+fn a_budget_that_cannot_be_kept_does_not_cost_a_flush_per_write() {
+    let rig = Rig::new(64 << 10);
+    let store = rig.open();
+    store.declare("v", Shape::Value).fill(0..5_000, 100);
+    assert!(store.counter("flushes") < 50);
+}

@@ -152,3 +152,16 @@ fn a_checkpoint_that_lacks_a_file_is_refused() {
         assert!(refusal.to_string().contains(&missing.to_string()), "{refusal}");
     }
 }
+
+#[test]
+fn the_plan_of_an_overtaken_checkpoint_keeps_its_tokens() {
+    let rig = Rig::new(MIB);
+    let store = rig.open();
+    store.declare("v", Shape::Value).fill(0..100, 50);
+    store.checkpoint(1);
+    let slow = store.snapshot(2, Sharing::Incremental).unwrap();
+    let copy = slow.plan().unwrap().files[0].reuse.unwrap();
+    store.save(3, Sharing::Full).unwrap();
+    store.confirm(3);
+    assert!(store.remote.object(copy).is_some());
+}

@@ -140,3 +140,15 @@ fn the_archive_finds_damage_in_checkpoint_storage() {
     rig.storage.state().get(object).unwrap()[7] ^= 1;
     assert!(matches!(drain(archive.upload(file).unwrap()), Err(Error::Corrupt { .. })));
 }
+
+#[test]
+fn a_sound_file_of_the_same_layout_does_not_pass_for_another() {
+    let rig = Rig::new(MIB);
+    let [mut saved, other] = [b"one", b"two"].map(|value| {
+        let store = rig.open();
+        store.declare("v", Shape::Value).put(1, value);
+        store.checkpoint(1)
+    });
+    saved.files[0].1 = other.files[0].1;
+    assert!(matches!(rig.try_restore(ALL, &[&saved], false).err(), Some(Error::Corrupt { .. })));
+}

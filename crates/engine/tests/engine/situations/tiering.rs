@@ -209,3 +209,25 @@ fn remote_reads_are_retried_within_a_bound_and_the_next_attempt_works() {
     verify(&store);
     verify(&rig.restore(ALL, &[&store.save(3, Sharing::Full).unwrap()]));
 }
+
+#[test]
+fn overwritten_values_are_reclaimed_remotely_through_lazy_restores() {
+    let rig = Rig::new(8 * MIB).with("local_quota_bytes", &(4 * MIB).to_string());
+    let (rows, value_bytes) = (160, 128 << 10);
+    let mut store = rig.open();
+    store.declare("v", Shape::Value).fill(0..rows, value_bytes);
+    let (mut saved, mut sizes) = (store.checkpoint(0), Vec::new());
+    let mut rng = fastrand::Rng::with_seed(1);
+    for id in 1..=30 {
+        if id % 5 == 0 {
+            drop(store);
+            store = rig.try_restore(ALL, &[&saved], true).unwrap();
+        }
+        store.declare("v", Shape::Value).fill((0..48).map(|_| rng.u64(..rows)), value_bytes);
+        store.pass(2_000);
+        let next = store.checkpoint(id);
+        std::mem::replace(&mut saved, next).subsume(&saved, &rig.storage);
+        sizes.push(saved.bytes / MIB as u64);
+    }
+    assert!(sizes.iter().all(|mebibytes| *mebibytes < 4 * 20), "{sizes:?}");
+}
