@@ -206,6 +206,8 @@ impl DataFile {
             };
             let can_retry = match place {
                 Place::Local(_) => self.give_up_local(&failure),
+                // Bytes that were damaged on the way are worth another read, but not a wait.
+                _ if matches!(failure, Error::Corrupt { .. }) => true,
                 _ => self.files.pause_before_retry(attempt),
             };
             if !can_retry || attempt == READ_ATTEMPTS {
