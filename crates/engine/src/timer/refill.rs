@@ -3,7 +3,7 @@
 
 use super::{Position, TimerBatch, TimerQueue, element_of};
 use crate::Result;
-use crate::row::KeyGroups;
+use crate::row::{KeyGroups, key_group_of};
 use crate::version::{Merge, StateRuns};
 
 const WINDOW_BYTES: usize = 8 << 10;
@@ -35,8 +35,14 @@ impl Refill {
             let mut merge = Merge::open(runs.showing(span.first), span, self.from, WINDOW_BYTES)?;
             while merge.next_row()? {
                 while merge.next_cell()? {
-                    let (cell, _) = merge.stored_cell();
+                    let (cell, run) = merge.stored_cell();
                     let position = Position::of_cell(cell.key);
+                    // Such a timer would come back after it has fired.
+                    if position < self.from
+                        || key_group_of(position.place) != key_group_of(merge.row().0)
+                    {
+                        return Err(run.file.corrupt("a timer is out of order"));
+                    }
                     if position >= self.until {
                         break;
                     }
