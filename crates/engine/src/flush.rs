@@ -54,6 +54,12 @@ impl<'a> Changes<'a> {
         Self { pages, by_state, timers }
     }
 
+    /// About the memory that sorting will take, from a sample of the pages.
+    pub fn estimate_bytes(pages: &[&[u8]]) -> usize {
+        let sampled = pages.chunks(16).map(|some| Record::all(some[0]).count() * some.len());
+        sampled.sum::<usize>() * size_of::<Change>()
+    }
+
     /// The memory that sorting took.
     pub fn bytes(&self) -> usize {
         self.by_state.iter().map(Vec::len).sum::<usize>() * size_of::<Change>()

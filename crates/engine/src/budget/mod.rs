@@ -4,6 +4,8 @@
 //! Charging never fails or waits, so it is safe under a store's lock. Whoever grew then restores
 //! the limit with no lock held (see `pressure`); the headroom below the limit covers that gap.
 
+#[allow(unsafe_code)]
+mod heap;
 mod pressure;
 #[allow(unsafe_code)]
 mod segment;
@@ -31,15 +33,19 @@ const PURPOSES: [&str; 7] =
     ["segments", "spare", "index", "timers", "filters", "compaction", "transfer"];
 
 #[derive(Default)]
-struct Accounts([Counter; PURPOSES.len()]);
+struct Accounts {
+    used: [Counter; PURPOSES.len()],
+    /// Lasting memory that was freed since the heap was last trimmed.
+    untrimmed: Counter,
+}
 
 impl Accounts {
     fn of(&self, purpose: Purpose) -> &Counter {
-        &self.0[purpose as usize]
+        &self.used[purpose as usize]
     }
 
     fn total(&self) -> usize {
-        self.0.iter().map(Counter::get).sum::<u64>() as usize
+        self.used.iter().map(Counter::get).sum::<u64>() as usize
     }
 }
 
@@ -63,6 +69,7 @@ pub struct Budget {
 impl Budget {
     /// A budget of `limit_bytes`. Memory is taken from the system only as it is used.
     pub fn new(limit_bytes: usize) -> Arc<Self> {
+        heap::limit_hoarding();
         let accounts = Arc::<Accounts>::default();
         Arc::new(Self {
             limit: limit_bytes,
@@ -84,7 +91,7 @@ impl Budget {
 
     /// The bytes in use, by purpose.
     pub fn usage(&self) -> Vec<(&'static str, u64)> {
-        PURPOSES.into_iter().zip(self.accounts.0.iter().map(Counter::get)).collect()
+        PURPOSES.into_iter().zip(self.accounts.used.iter().map(Counter::get)).collect()
     }
 
     /// Counts a buffer of the host's until the charge is dropped.
@@ -104,6 +111,15 @@ impl Budget {
     /// A segment, or a longer extent if `bytes` needs one. It may hold old bytes.
     pub(crate) fn segment(&self, purpose: Purpose, bytes: usize) -> Segment {
         self.pool.take(purpose, bytes)
+    }
+
+    /// Returns freed memory to the system once there is enough. It takes a moment, so tasks leave it
+    /// to the workers.
+    pub(crate) fn trim_heap(&self) {
+        if self.accounts.untrimmed.get() as usize >= (self.limit / 32).max(1 << 20) {
+            self.accounts.untrimmed.set(0);
+            heap::trim();
+        }
     }
 
     pub(crate) fn tick(&self) -> u64 {
@@ -128,6 +144,9 @@ impl Charge {
     pub fn resize(&mut self, bytes: usize) {
         if bytes != self.bytes {
             self.accounts.of(self.purpose).add((bytes as u64).wrapping_sub(self.bytes as u64));
+            if bytes < self.bytes && !matches!(self.purpose, Purpose::Transfer) {
+                self.accounts.untrimmed.add((self.bytes - bytes) as u64);
+            }
             self.bytes = bytes;
         }
     }

@@ -1,5 +1,5 @@
 //! Fixed segments mapped straight from the system, so that what the budget frees really leaves the
-//! process. This is the engine's only unsafe code.
+//! process.
 
 use super::{Accounts, Purpose};
 use parking_lot::Mutex;

@@ -34,7 +34,9 @@ impl Store {
 
 impl Job for Core {
     fn step(&self, lane: Lane) -> bool {
-        self.run(lane).unwrap_or(false)
+        let has_worked = self.run(lane).unwrap_or(false);
+        self.budget().trim_heap();
+        has_worked
     }
 }
 

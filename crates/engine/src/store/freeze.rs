@@ -109,7 +109,8 @@ impl Core {
         let estimate =
             records.iter().map(|records| records.len()).sum::<usize>() + frozen.timer_bytes();
         // Sorting takes memory, which clean rows give up first.
-        let mut charge = self.budget().charge(Purpose::Compaction, estimate / 8);
+        let mut charge =
+            self.budget().charge(Purpose::Compaction, Changes::estimate_bytes(&records));
         self.budget().relieve(shares);
         let changes = Changes::collect(records, &frozen.timers, layouts.len());
         charge.resize(changes.bytes() + frozen.timer_bytes());

@@ -5,6 +5,7 @@
 
 use super::core::Core;
 use crate::Result;
+use crate::budget::Purpose;
 use crate::run::{Residency, Run};
 use std::sync::{Arc, atomic::Ordering::Relaxed};
 
@@ -50,13 +51,20 @@ impl Core {
         for (run, level) in changes {
             // A file that is about to be local is not worth many small remote reads.
             if level < run.residency() || !run.file.awaits_download.load(Relaxed) {
+                // The old summaries live until the new ones are complete.
+                let room = self
+                    .budget()
+                    .charge(Purpose::Compaction, run.resident_bytes(level).min(run.len()) as usize);
+                self.relieve(self.lock()?);
                 let fitted = Arc::new(run.with_residency(level)?);
+                drop(room);
                 let mut inner = self.lock()?;
                 for state in &mut inner.states {
                     state.runs = state.runs.replacing(&run, &fitted);
                 }
                 drop(run);
                 self.relieve(inner);
+                self.budget().trim_heap();
             }
         }
         Ok(())
