@@ -63,7 +63,7 @@ soak: jar $(DISTRIBUTIONS) ## Run the full-size tests
 lint: tools ## Check formatting, and run clippy, Error Prone and NullAway
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
-	$(call each_line,--quiet -Plint test-compile)
+	$(call each_line,-Plint test-compile)
 
 format: tools ## Format the code
 	cargo fmt --all

@@ -7,6 +7,8 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.flink.api.common.JobID;
@@ -95,14 +97,20 @@ final class LedgerJob {
             advance(500);
             checkpoints.add(cluster.triggerCheckpoint(id));
         }
-        // Flink gives up on a checkpoint that a later one overtakes.
-        for (CompletableFuture<String> earlier : checkpoints.subList(0, 2)) {
-            Throwable failure = earlier.handle((path, thrown) -> thrown).get();
-            if (failure != null) {
+        // Flink takes requests of one millisecond in any order, and gives up on a checkpoint that
+        // a later one overtakes.
+        NavigableMap<Long, Path> completed = new TreeMap<>();
+        for (CompletableFuture<String> checkpoint : checkpoints) {
+            Throwable failure = checkpoint.handle((path, thrown) -> thrown).get();
+            if (failure == null) {
+                Path folder = path(checkpoint.get());
+                String number = folder.getFileName().toString().replace("chk-", "");
+                completed.put(Long.parseLong(number), folder);
+            } else {
                 assertThat(failure).hasStackTraceContaining("subsumed");
             }
         }
-        return path(checkpoints.get(2).get());
+        return completed.get(completed.lastKey());
     }
 
     /** Fails a task between two checkpoints, and waits for the job to recover. */

@@ -153,7 +153,7 @@ class LargeRowTest {
 
     @Test
     void oneValueLargerThanTheBudgetIsKept() throws Exception {
-        byte[] value = bytes(0, 3 * BUDGET_MEBIBYTES << 20);
+        byte[] value = bytes(0, (3 * BUDGET_MEBIBYTES) << 20);
         States.open(backend, States.value("value")).update(value);
         map().put(0, value);
         list().add(value);

@@ -34,6 +34,7 @@ import org.thalweg.testing.Backend;
 
 /** The State Processor API writes and reads savepoints through Thalweg. */
 @Timeout(180)
+@SuppressWarnings("SameNameButDifferent") // Each of Flink's functions has its own Context.
 class StateProcessorTest {
     private static final int KEYS = 1000;
     private static final int RECORDS = 3 * KEYS;
