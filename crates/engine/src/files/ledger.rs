@@ -13,12 +13,16 @@ const MAX_PENDING: usize = 64;
 
 pub(crate) type Copies = BTreeMap<FileId, Arc<RemoteCopy>>;
 
+type Lengths = BTreeMap<FileId, u64>;
+
 struct Pending {
     /// Checkpoint ids may repeat, so snapshots are told apart by this.
     serial: u64,
     checkpoint_id: i64,
     /// The copies that it may list again; once it is planned, those that it does.
     reused: Arc<Copies>,
+    /// Set when it is planned.
+    reused_lengths: Option<Lengths>,
     /// Set when it is acknowledged.
     uploaded: Option<Copies>,
 }
@@ -53,20 +57,36 @@ impl Ledger {
         }
         self.last_serial += 1;
         let (serial, reused) = (self.last_serial, self.reusable.clone());
-        self.pending.push_back(Pending { serial, checkpoint_id, reused, uploaded: None });
+        self.pending.push_back(Pending {
+            serial,
+            checkpoint_id,
+            reused,
+            reused_lengths: None,
+            uploaded: None,
+        });
         serial
     }
 
-    /// Settles which copies a snapshot lists again: those that it may, of the files that it `needs`.
-    pub fn plan(&mut self, serial: u64, needs: impl Fn(FileId) -> bool) -> Arc<Copies> {
-        let Some(pending) = self.pending.iter_mut().find(|pending| pending.serial == serial) else {
+    /// Settles which copies a snapshot lists again. Of those that it may, these are the copies of
+    /// the `listed` files, and those that a later snapshot has already listed, which would be
+    /// deleted under it. The latter's files are added to `listed`.
+    pub fn plan(&mut self, serial: u64, listed: &mut Lengths) -> Arc<Copies> {
+        let Some(position) = self.pending.iter().position(|pending| pending.serial == serial)
+        else {
             // A later checkpoint is confirmed, so this one can no longer complete.
             return Arc::default();
         };
-        Arc::make_mut(&mut pending.reused).retain(|file, _| needs(*file));
-        let reused = pending.reused.clone();
-        Arc::make_mut(&mut self.reusable).retain(|file, _| reused.contains_key(file));
-        reused
+        let (own, later) = self.pending.make_contiguous()[position..].split_at_mut(1);
+        let own = &mut own[0];
+        for lengths in later.iter().filter_map(|later| later.reused_lengths.as_ref()) {
+            listed.extend(lengths.iter().filter(|(file, _)| own.reused.contains_key(file)));
+        }
+        Arc::make_mut(&mut own.reused).retain(|file, _| listed.contains_key(file));
+        own.reused_lengths = Some(own.reused.keys().map(|file| (*file, listed[file])).collect());
+        for copies in later.iter_mut().map(|later| &mut later.reused).chain([&mut self.reusable]) {
+            Arc::make_mut(copies).retain(|file, _| own.reused.contains_key(file));
+        }
+        own.reused.clone()
     }
 
     pub fn acknowledge(&mut self, serial: u64, uploaded: Copies) {

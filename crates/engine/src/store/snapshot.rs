@@ -101,13 +101,11 @@ impl Snapshot {
             let borrowing =
                 alive.iter().filter_map(|file| Some((file.info.id, (file, file.borrowed_copy()?))));
             let borrowing: BTreeMap<_, _> = borrowing.collect();
-            reused =
-                ledger.plan(serial, |id| files.contains_key(&id) || borrowing.contains_key(&id));
+            listed.extend(borrowing.iter().map(|(id, (file, _))| (*id, file.info.len)));
+            reused = ledger.plan(serial, &mut listed);
             drop(ledger);
+            listed.retain(|id, _| files.contains_key(id) || reused.contains_key(id));
             for (id, (file, copy)) in borrowing {
-                if reused.contains_key(&id) {
-                    listed.insert(id, file.info.len);
-                }
                 if reused.get(&id).is_none_or(|listed| listed.id != copy.id) {
                     file.secure(&|| self.status.check().and(store_files.status.check()))?;
                 }

@@ -231,3 +231,22 @@ fn overwritten_values_are_reclaimed_remotely_through_lazy_restores() {
     }
     assert!(sizes.iter().all(|mebibytes| *mebibytes < 4 * 20), "{sizes:?}");
 }
+
+#[test]
+fn a_checkpoint_keeps_listing_what_a_later_one_has_listed_for_a_reader() {
+    let rig = Rig::new(2 * MIB);
+    let saved = source(&rig);
+    rig.disk.state().capacity_bytes = Some(0);
+    let store = rig.try_restore(ALL, &[&saved], true).unwrap();
+    let state = store.declare("v", Shape::Value);
+    let reader = state.rows();
+    (0..ROWS).for_each(|row| state.clear(row));
+    store.flush();
+    store.rest();
+
+    let earlier = store.snapshot(2, Sharing::Incremental).unwrap();
+    let later = store.save(3, Sharing::Incremental).unwrap();
+    drop(reader);
+    assert_eq!(later.files, saved.files);
+    assert_eq!(store.upload(&earlier, true).unwrap().files, saved.files);
+}
