@@ -76,9 +76,14 @@ public final class RemoteStorage implements AutoCloseable {
         return copy == null ? null : copy.handle;
     }
 
-    /** Ends the transfers under way and refuses new ones. Any thread may call this. */
-    public void cancel() {
-        IOUtils.closeQuietly(busyStreams);
+    /**
+     * Ends the transfers under way and refuses new ones. Any thread may call this. Closing a
+     * half-written object uploads it, so {@link #close} has to wait here before it deletes.
+     */
+    public synchronized void cancel() {
+        try (TemporaryClassLoaderContext ignored = flinkClassLoader()) {
+            IOUtils.closeQuietly(busyStreams);
+        }
     }
 
     /** Removes the store's own folder. Call it once the store is freed. */
@@ -199,7 +204,7 @@ public final class RemoteStorage implements AutoCloseable {
      * Engine threads have no context class loader, which file systems expect. A job's loader will
      * not do: the threads that a file system starts would inherit it and keep the job's classes.
      */
-    private static TemporaryClassLoaderContext flinkClassLoader() {
+    public static TemporaryClassLoaderContext flinkClassLoader() {
         return TemporaryClassLoaderContext.of(FileSystem.class.getClassLoader());
     }
 

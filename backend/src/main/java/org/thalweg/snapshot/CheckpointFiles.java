@@ -16,6 +16,7 @@ import org.apache.flink.runtime.state.PlaceholderStreamStateHandle;
 import org.apache.flink.runtime.state.StateUtil;
 import org.apache.flink.runtime.state.StreamStateHandle;
 import org.apache.flink.util.IOUtils;
+import org.apache.flink.util.TemporaryClassLoaderContext;
 import org.apache.flink.util.function.ThrowingConsumer;
 import org.thalweg.remote.RemoteStorage;
 import org.thalweg.snapshot.NativeSnapshot.PlannedFile;
@@ -114,7 +115,8 @@ final class CheckpointFiles {
             throws IOException {
         CheckpointStateOutputStream out = streams.createCheckpointStateOutputStream(streamScope);
         cancel.registerCloseable(out);
-        try {
+        // An S3 client starts its upload threads here. They outlive the job and its class loader.
+        try (TemporaryClassLoaderContext ignored = RemoteStorage.flinkClassLoader()) {
             content.accept(out);
             StreamStateHandle handle = checkNotNull(out.closeAndGetHandle(), "an empty stream");
             written.add(handle);
