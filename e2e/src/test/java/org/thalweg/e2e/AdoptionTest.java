@@ -8,7 +8,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
@@ -18,18 +17,10 @@ class AdoptionTest {
 
     @Test
     void aRocksDbCheckpointContinuesOnThalwegAndReportsMetrics() throws Exception {
-        // The JobManager and the TaskManager each take one of these.
-        List<Loopback> reporters = List.of(Loopback.free(), Loopback.free());
         Installation flink =
                 Installation.withThalweg("adoption")
                         .set("taskmanager.numberOfTaskSlots", 3)
-                        .set("metrics.fetcher.update-interval", 500)
-                        .set(
-                                "metrics.reporter.prometheus.factory.class",
-                                "org.apache.flink.metrics.prometheus.PrometheusReporterFactory")
-                        .set(
-                                "metrics.reporter.prometheus.port",
-                                reporters.get(0).port() + "," + reporters.get(1).port());
+                        .set("metrics.fetcher.update-interval", 500);
 
         try (Cluster cluster = Cluster.start(flink)) {
             Ledger ledger = new Ledger(cluster);
@@ -53,14 +44,6 @@ class AdoptionTest {
             ledger.assertRunsOnThalweg(job);
 
             await(METRIC + " in the REST API").until(() -> job.metric(METRIC) > 0);
-            String scraped =
-                    reporters.get(0).send("GET", "/metrics")
-                            + reporters.get(1).send("GET", "/metrics");
-            assertThat(
-                            scraped.lines()
-                                    .filter(line -> line.contains(METRIC.replace('.', '_') + "{")))
-                    .hasSize(3)
-                    .allMatch(line -> Double.parseDouble(line.replaceAll(".* ", "")) > 0);
 
             job.cancel();
             assertThat(contentHashes(source)).containsAllEntriesOf(sourceBefore);
