@@ -208,7 +208,7 @@ impl DataFile {
                 Place::Local(_) => self.give_up_local(&failure),
                 // Bytes that were damaged on the way are worth another read, but not a wait.
                 _ if matches!(failure, Error::Corrupt { .. }) => true,
-                _ => self.files.pause_before_retry(attempt),
+                _ => self.files.pause_before_retry(attempt).map(|()| true)?,
             };
             if !can_retry || attempt == READ_ATTEMPTS {
                 return Err(failure);

@@ -31,13 +31,13 @@ impl Files {
         !self.tiering || self.room() >= bytes.into()
     }
 
-    /// Backs off. Returns false if the store has stopped.
-    pub(super) fn pause_before_retry(&self, attempt: u32) -> bool {
+    /// Backs off. If the store has stopped, that is the error: a cancel makes I/O fail too.
+    pub(super) fn pause_before_retry(&self, attempt: u32) -> Result<()> {
         // Seeded runs are simulations, whose storage does not heal with time.
         if self.seeded.is_none() && attempt > 1 {
             std::thread::sleep(Duration::from_millis(25 << attempt));
         }
-        self.status.check().is_ok()
+        self.status.check()
     }
 
     /// Runs `write` for about `bytes` on the local disk, or remotely if the disk is short or fails.
@@ -50,8 +50,9 @@ impl Files {
         let mut attempt = 1;
         loop {
             match write(tier) {
-                Err(Error::Io { .. })
-                    if attempt < WRITE_ATTEMPTS && self.pause_before_retry(attempt) => {}
+                Err(Error::Io { .. }) if attempt < WRITE_ATTEMPTS => {
+                    self.pause_before_retry(attempt)?
+                }
                 result => return result,
             }
             attempt += 1;
