@@ -178,6 +178,19 @@ fn a_restore_a_download_and_a_compaction_end_soon_after_a_cancel() {
 }
 
 #[test]
+fn a_read_whose_stream_a_cancel_closes_reports_the_cancel() {
+    let rig = Rig::new(8 * MIB);
+    let source = rig.open();
+    source.declare("v", Shape::Value).fill(0..1_000, 100);
+    let store = rig.try_restore(ALL, &[&source.checkpoint(1)], true).unwrap();
+    let (state, cancelled) = (store.declare("v", Shape::Value), store.store.clone());
+    rig.storage.state().failing_reads = 1;
+    let read = || state.at(7, |store, row| store.get(row, &mut Vec::new()));
+    let result = interlude::during(move |_| cancelled.cancel(), read);
+    assert!(matches!(result, Err(Error::Cancelled)), "{result:?}");
+}
+
+#[test]
 fn a_panic_in_the_background_fails_the_store_and_spares_the_workers() {
     let rig = threaded(2 * MIB);
     rig.disk.state().panics = true;
