@@ -115,7 +115,14 @@ class RestoreTest extends SubtasksTestBase {
     }
 
     @ParameterizedTest
-    @CsvSource({"eager, flipped", "eager, cut", "lazy, flipped", "lazy, cut", "lazy, missing"})
+    @CsvSource({
+        "eager, flipped",
+        "eager, cut",
+        "eager, missing",
+        "lazy, flipped",
+        "lazy, cut",
+        "lazy, missing"
+    })
     void aDamagedFileFailsTheTaskAndIsNamed(String mode, String damage) throws Exception {
         var subtasks = start(1, List.of());
         population.change(subtasks, 3000);
