@@ -3,10 +3,12 @@
 
 mod cell;
 mod expiry;
+mod lifetime;
 mod scan;
 
 pub(crate) use cell::{Cell, Kind, NEVER, separator};
 pub(crate) use expiry::{Expiry, TIMESTAMP_END, access_time};
+pub(crate) use lifetime::{LifetimeClock, Moment};
 pub(crate) use scan::Sink;
 pub use scan::{Parts, ScanLimit, Scanned};
 use std::ops::RangeInclusive;

@@ -1,7 +1,6 @@
 //! The batch of cells that one scan hands to the host.
 
-use super::{Cell, NEVER};
-use crate::Clock;
+use super::{Cell, LifetimeClock};
 use crate::encoding::push_framed;
 
 /// A batch ends once it reaches either limit.
@@ -38,12 +37,17 @@ pub(crate) struct Sink<'a> {
     parts: Parts,
     max_cells: usize,
     max_len: usize,
-    clock: &'a dyn Clock,
+    clock: &'a LifetimeClock,
     pub scanned: Scanned,
 }
 
 impl<'a> Sink<'a> {
-    pub fn new(out: &'a mut Vec<u8>, limit: ScanLimit, parts: Parts, clock: &'a dyn Clock) -> Self {
+    pub fn new(
+        out: &'a mut Vec<u8>,
+        limit: ScanLimit,
+        parts: Parts,
+        clock: &'a LifetimeClock,
+    ) -> Self {
         let max_len = out.len().saturating_add(limit.bytes.max(1));
         Self { out, parts, max_cells: limit.cells, max_len, clock, scanned: Scanned::default() }
     }
@@ -72,7 +76,7 @@ impl<'a> Sink<'a> {
 impl Cell<'_> {
     /// Whether a read returns the cell.
     #[inline]
-    pub fn is_visible(&self, clock: &dyn Clock) -> bool {
-        !self.is_tombstone() && (self.expiry == NEVER || self.expiry > clock.now_millis())
+    pub fn is_visible(&self, clock: &LifetimeClock) -> bool {
+        !self.is_tombstone() && !clock.has_passed(self.expiry)
     }
 }

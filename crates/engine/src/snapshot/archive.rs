@@ -2,7 +2,7 @@
 
 use super::{RestorePart, Source, restore};
 use crate::files::{CopyId, FileId, Files, Remote, Upload};
-use crate::row::{KeyGroups, Shape, StateId};
+use crate::row::{KeyGroups, Moment, Shape, StateId};
 use crate::version::{Slice, StateVersion, Version, View};
 use crate::{Budget, Error, Options, Result};
 use std::sync::Arc;
@@ -69,7 +69,7 @@ impl Archive {
         View {
             version: self.version.clone(),
             budget: self.budget.clone(),
-            now: i64::MIN,
+            now: Moment::earliest(),
             row: None,
         }
     }

@@ -20,6 +20,7 @@ const MAX_FILE_BYTES: u64 = 1 << 44;
 pub(super) struct Manifest {
     pub key_groups: KeyGroups,
     pub next_sequence: u64,
+    pub expired_until: i64,
     pub files: Vec<FileInfo>,
     pub states: Vec<StoredState>,
 }
@@ -69,13 +70,14 @@ fn push_slice(out: &mut Vec<u8>, slice: &Slice, number_of: impl Fn(FileId) -> u6
     }
 }
 
-pub(crate) fn encode_manifest(version: &Version) -> Vec<u8> {
+pub(crate) fn encode_manifest(version: &Version, expired_until: i64) -> Vec<u8> {
     let files: Vec<FileInfo> = version.files().into_values().map(|(file, _)| file.info).collect();
     let number_of = |id: FileId| files.partition_point(|file| file.id < id) as u64;
     let mut out = MAGIC.to_vec();
     out.extend(FORMAT_VERSION.to_le_bytes());
     push_key_groups(&mut out, version.key_groups);
     push_varint(&mut out, version.next_sequence);
+    out.extend(expired_until.to_le_bytes());
     push_varint(&mut out, files.len() as u64);
     for file in &files {
         out.extend(file.id.0.to_le_bytes());
@@ -141,6 +143,7 @@ fn slice(from: &mut Decoder, files: &[FileInfo]) -> Decoded<StoredSlice> {
 fn body(from: &mut Decoder) -> Decoded<Manifest> {
     let (key_groups, next_sequence) = (key_groups(from)?, from.varint()?);
     require(next_sequence < 1 << 63)?;
+    let expired_until = from.i64()?;
     let files = list(from, |from| {
         let file =
             FileInfo { id: FileId(from.u128()?), len: from.varint()?, checksum: from.u64()? };
@@ -156,7 +159,7 @@ fn body(from: &mut Decoder) -> Decoded<Manifest> {
     require(
         from.0.is_empty() && names.len() == states.len() && states.len() <= usize::from(u16::MAX),
     )?;
-    Ok(Manifest { key_groups, next_sequence, files, states })
+    Ok(Manifest { key_groups, next_sequence, expired_until, files, states })
 }
 
 impl Manifest {

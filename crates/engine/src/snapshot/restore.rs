@@ -45,6 +45,7 @@ struct Origin {
 pub(crate) struct Restored {
     pub version: Version,
     pub reusable: Copies,
+    pub expired_until: i64,
 }
 
 struct Restore<'a> {
@@ -134,9 +135,11 @@ pub(crate) fn restore(
     let mut states: Vec<(String, Shape, Vec<Slice>)> = Vec::new();
     let mut numbers = BTreeMap::new();
     let (mut next_sequence, mut key_groups, mut covered) = (0, key_groups, Vec::<KeyGroups>::new());
+    let mut expired_until = i64::MIN;
     for part in &parts {
         let manifest = Manifest::decode(&part.manifest)?;
         next_sequence = manifest.next_sequence.max(next_sequence);
+        expired_until = manifest.expired_until.max(expired_until);
         let shown = key_groups.get_or_insert(manifest.key_groups).intersect(part.key_groups);
         let shown = shown.and_then(|shown| shown.intersect(manifest.key_groups));
         if let Some(twice) =
@@ -177,5 +180,6 @@ pub(crate) fn restore(
     Ok(Restored {
         version: Version { key_groups, states: states.collect(), next_sequence },
         reusable: restore.reusable,
+        expired_until,
     })
 }

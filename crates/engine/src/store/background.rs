@@ -84,7 +84,7 @@ impl Core {
             *faded_at = now;
             files.iter().for_each(|file| file.heat.set(file.heat.get() / 2));
         }
-        if now < *resume_at {
+        if (1..=TRANSFER_PAUSE_MILLIS).contains(&resume_at.saturating_sub(now)) {
             return Ok(false);
         }
         match self.files.rebalance(&files) {

@@ -8,7 +8,7 @@ use crate::budget::{Budget, Gauges};
 use crate::counters::{Counter, StateFigures};
 use crate::files::Files;
 use crate::memory::Table;
-use crate::row::Expiry;
+use crate::row::{Expiry, LifetimeClock};
 use crate::timer::TimerQueue;
 use crate::tuner::{MemoryTuning, StateTuning, Tuner};
 use crate::version::{Filters, StateRuns, StateVersion, Version};
@@ -156,6 +156,7 @@ pub(super) struct Core {
     pub inner: Mutex<Inner>,
     pub files: Arc<Files>,
     pub clock: Arc<dyn Clock>,
+    pub lifetimes: LifetimeClock,
     pub ticket: Arc<Ticket>,
     pub options: Options,
     pub key_groups: KeyGroups,
@@ -194,6 +195,7 @@ impl Core {
         Self {
             inner: Mutex::new(inner),
             files,
+            lifetimes: LifetimeClock::new(clock.clone()),
             clock,
             ticket,
             options,

@@ -58,7 +58,7 @@ impl Store {
             from.push(0);
         }
         let (core, key) = (&*self.core, RowKey::from(row));
-        let mut sink = Sink::new(out, limit, parts, &*core.clock);
+        let mut sink = Sink::new(out, limit, parts, &core.lifetimes);
         let mut inner = core.lock_for(row, CELLS)?;
         let (table, state) = inner.parts(key);
         state.figures.reads += 1;
@@ -144,7 +144,7 @@ impl Core {
             if shape == Shape::Value { table.value(key) } else { table.cell(key, cell) }
         {
             state.admission.hits += 1;
-            return Ok(known.is_visible(&*self.clock).then(|| take(known.value)).is_some());
+            return Ok(known.is_visible(&self.lifetimes).then(|| take(known.value)).is_some());
         }
         let filters = Filters(self.options.point_filters);
         let is_absent = match shape {
@@ -171,7 +171,7 @@ impl Core {
         let mut tally = Tally::default();
         let mut found =
             runs.find(shape, &target(row, key), Filters(self.options.point_filters), &mut tally)?;
-        found.take_if(|found| !found.cell().is_visible(&*self.clock));
+        found.take_if(|found| !found.cell().is_visible(&self.lifetimes));
         found.as_mut().map(|found| found.resolve(&mut tally)).transpose()?;
         let cell = found.as_ref().map_or(Cell::tombstone(key), |found| found.cell());
         tally.loaded_bytes = cell.value.len() as u64;
@@ -263,7 +263,7 @@ impl Core {
             if hole.until.as_ref().is_some_and(|until| cell.key >= until.as_slice()) {
                 break;
             }
-            if !cell.is_visible(&*self.clock) {
+            if !cell.is_visible(&self.lifetimes) {
                 self.files.status.check()?;
                 continue;
             }

@@ -19,7 +19,7 @@ impl Store {
     /// background. An eager one returns when the store depends on checkpoint storage no more.
     pub fn restore(&self, parts: Vec<RestorePart>, lazy: bool) -> Result<()> {
         let core = &self.core;
-        let Restored { version, reusable } =
+        let Restored { version, reusable, expired_until } =
             snapshot::restore(&core.files, parts, Some(core.key_groups))?;
         if !lazy {
             self.download(version.files().into_values().map(|(file, _)| file).collect())?;
@@ -29,6 +29,7 @@ impl Store {
             return Err(Error::Invalid("only an unused store can be restored".into()));
         }
         core.files.ledger.lock().restore(reusable);
+        core.lifetimes.restore(expired_until);
         inner.next_sequence = version.next_sequence;
         let states = version.states.into_iter();
         inner.states =

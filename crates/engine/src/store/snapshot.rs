@@ -4,6 +4,7 @@ use super::Store;
 use super::core::Core;
 use super::freeze::Flushed;
 use crate::files::{Copies, CopyId, DataFile, FileId, RemoteCopy, Upload};
+use crate::row::Moment;
 use crate::snapshot::{Plan, PlannedFile, Sharing, encode_manifest};
 use crate::status::Status;
 use crate::version::{Version, View};
@@ -22,7 +23,7 @@ impl Store {
         let serial = (sharing != Sharing::None).then(begin);
         let progress = Mutex::new(Progress { serial, ..Progress::default() });
         Ok(Snapshot {
-            now: core.clock.now_millis(),
+            now: core.lifetimes.moment(),
             core,
             flushed,
             status: Status::default(),
@@ -66,7 +67,7 @@ struct Progress {
 pub struct Snapshot {
     core: Arc<Core>,
     flushed: Arc<Flushed>,
-    now: i64,
+    now: Moment,
     status: Status,
     progress: Mutex<Progress>,
 }
@@ -83,7 +84,7 @@ impl Snapshot {
 
     /// Waits for the flush, and shows every state.
     pub fn view(&self) -> Result<View> {
-        Ok(self.core.view_of(self.version()?, self.now))
+        Ok(self.core.view_of(self.version()?, self.now.clone()))
     }
 
     /// Waits for the flush and decides which files to upload. Readers that depend on a copy which
@@ -117,7 +118,7 @@ impl Snapshot {
         let planned =
             |(id, bytes)| PlannedFile { id, bytes, reuse: reused.get(&id).map(|copy| copy.id) };
         Ok(Plan {
-            manifest: encode_manifest(&version),
+            manifest: encode_manifest(&version, self.core.lifetimes.expired_until()),
             files: listed.into_iter().map(planned).collect(),
         })
     }

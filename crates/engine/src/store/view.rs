@@ -6,7 +6,7 @@ use super::core::Core;
 use super::freeze::fired_before;
 use crate::files::Tier;
 use crate::flush::Changes;
-use crate::row::RowKey;
+use crate::row::{Moment, RowKey};
 use crate::run::{Layout, Output};
 use crate::timer::TimerBatch;
 use crate::version::{Slice, Version, View};
@@ -33,13 +33,13 @@ impl Store {
 }
 
 impl Core {
-    pub fn view_of(&self, version: Arc<Version>, now: i64) -> View {
+    pub fn view_of(&self, version: Arc<Version>, now: Moment) -> View {
         View { version, budget: self.budget().clone(), now, row: None }
     }
 
     fn view(&self, id: StateId, row: Option<RowKey>) -> Result<View> {
         let (index, now, room) =
-            (usize::from(id.0), self.clock.now_millis(), self.budget().limit() / BUDGET_PARTS);
+            (usize::from(id.0), self.lifetimes.moment(), self.budget().limit() / BUDGET_PARTS);
         let mut inner = self.lock()?;
         let state = inner.state(id)?;
         let changed = state

@@ -19,7 +19,7 @@ impl Core {
         let expiry = state
             .options
             .lifetime_millis
-            .map_or(NEVER, |life| self.clock.now_millis().saturating_add(life));
+            .map_or(NEVER, |life| self.lifetimes.now().saturating_add(life));
         Ok(Cell::value(key, value, expiry))
     }
 }

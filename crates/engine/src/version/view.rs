@@ -5,7 +5,7 @@ use crate::Result;
 use crate::budget::{Budget, Charge, Purpose};
 use crate::counters::Tally;
 use crate::encoding::push_framed;
-use crate::row::{KeyGroups, NEVER, Place, Shape, StateId, key_group_of};
+use crate::row::{KeyGroups, Moment, Place, Shape, StateId, key_group_of};
 use crate::run::Target;
 use crate::timer::{self, Position};
 use std::sync::Arc;
@@ -16,7 +16,7 @@ pub struct View {
     pub(crate) version: Arc<Version>,
     pub(crate) budget: Arc<Budget>,
     /// Cells that expired by this time are hidden.
-    pub(crate) now: i64,
+    pub(crate) now: Moment,
     /// The one row that it shows, if it shows only one.
     pub(crate) row: Option<(Place, Arc<[u8]>)>,
 }
@@ -62,7 +62,7 @@ impl View {
             _charge: self.budget.charge(Purpose::Transfer, window_bytes * runs.depth()),
             runs,
             only_row: self.row.clone(),
-            now: self.now,
+            now: self.now.clone(),
             window_bytes,
             is_timers,
             reads_cells: is_timers || detail == Detail::Cells,
@@ -79,7 +79,7 @@ pub struct Cursor {
     /// What is left to read, last first.
     spans: Vec<KeyGroups>,
     only_row: Option<(Place, Arc<[u8]>)>,
-    now: i64,
+    now: Moment,
     window_bytes: usize,
     is_timers: bool,
     reads_cells: bool,
@@ -123,7 +123,7 @@ impl Cursor {
                 continue;
             }
             let (cell, _) = self.merge.stored_cell();
-            if !cell.is_tombstone() && (cell.expiry == NEVER || cell.expiry > self.now) {
+            if !cell.is_tombstone() && !self.now.has_passed(cell.expiry) {
                 break;
             }
         }

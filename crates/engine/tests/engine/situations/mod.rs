@@ -3,6 +3,7 @@
 mod budget;
 mod cache;
 mod checkpoints;
+mod clock;
 mod compaction;
 mod damage;
 mod expiry;
