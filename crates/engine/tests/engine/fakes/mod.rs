@@ -3,4 +3,5 @@
 pub mod disk;
 pub mod gate;
 pub mod interlude;
+pub mod journal;
 pub mod remote;

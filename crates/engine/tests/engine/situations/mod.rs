@@ -14,4 +14,5 @@ mod rows;
 mod separation;
 mod tiering;
 mod timers;
+mod tuner;
 mod views;
