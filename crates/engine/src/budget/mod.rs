@@ -126,7 +126,13 @@ impl Budget {
         self.ticks.fetch_add(1, std::sync::atomic::Ordering::Relaxed)
     }
 
-    /// The size for a buffer of sequential reads or writes.
+    /// The unit in which files are written. Large, aligned writes let the kernel cache a file in
+    /// large pages, which makes writing it and every later read cheaper.
+    pub(crate) fn write_bytes(&self) -> usize {
+        1 << (self.limit / 64).clamp(16 << 10, 256 << 10).ilog2()
+    }
+
+    /// The size for a buffer of sequential reads.
     pub(crate) fn buffer_bytes(&self) -> usize {
         (self.limit / 512).clamp(16 << 10, 256 << 10)
     }

@@ -4,10 +4,10 @@
 use super::{Accounts, Purpose};
 use parking_lot::Mutex;
 use rustix::mm::{self, Advice, MapFlags, ProtFlags};
-use std::{ptr::NonNull, slice, sync::Arc};
+use std::{collections::BTreeSet, ptr::NonNull, slice, sync::Arc};
 
 pub(crate) const SEGMENT_BYTES: usize = 64 << 10;
-const CHUNK_BYTES: usize = 32 << 20;
+const CHUNK_SEGMENTS: usize = 512;
 /// A huge page is resident as a whole, which only a large budget can afford.
 const HUGE_PAGES_FROM_BYTES: usize = 32 << 20;
 
@@ -65,10 +65,24 @@ impl Drop for Mapping {
 #[derive(Default)]
 struct Stock {
     chunks: Vec<Mapping>,
-    /// Free and resident, with the number of its chunk.
-    spare: Vec<(usize, Span)>,
+    /// Segments that are free and resident, by number. The lowest are used first and the highest
+    /// given back first, so that few huge pages are ever broken up.
+    spare: BTreeSet<usize>,
     /// Free and not resident.
-    untouched: Vec<(usize, Span)>,
+    untouched: BTreeSet<usize>,
+}
+
+impl Stock {
+    fn chunk_of(&self, number: usize) -> Span {
+        self.chunks[number / CHUNK_SEGMENTS].0
+    }
+
+    fn span(&self, number: usize) -> Span {
+        // SAFETY: the offset lies inside the chunk.
+        let start =
+            unsafe { self.chunk_of(number).start.add(number % CHUNK_SEGMENTS * SEGMENT_BYTES) };
+        Span { start, len: SEGMENT_BYTES }
+    }
 }
 
 pub(super) struct Pool {
@@ -88,8 +102,8 @@ impl Pool {
             let span = mapping.0;
             (Origin::Extent { _mapping: mapping }, span)
         } else {
-            let (chunk, span) = self.take_pooled();
-            (Origin::Chunk(chunk), span)
+            let (number, span) = self.take_pooled();
+            (Origin::Pooled(number), span)
         };
         self.accounts.of(purpose).add(span.len as u64);
         Segment {
@@ -101,38 +115,36 @@ impl Pool {
 
     fn take_pooled(&self) -> (usize, Span) {
         let mut stock = self.stock.lock();
-        if let Some(spare) = stock.spare.pop() {
+        if let Some(number) = stock.spare.pop_first() {
             self.accounts.of(Purpose::Spare).subtract(SEGMENT_BYTES as u64);
-            return spare;
+            return (number, stock.span(number));
         }
         if stock.untouched.is_empty() {
-            let (number, chunk) = (stock.chunks.len(), Mapping::new(CHUNK_BYTES));
+            let chunk = Mapping::new(CHUNK_SEGMENTS * SEGMENT_BYTES);
             chunk.0.use_huge_pages(self.huge_pages);
-            for offset in (0..CHUNK_BYTES).step_by(SEGMENT_BYTES).rev() {
-                // SAFETY: the offset lies inside the chunk.
-                let start = unsafe { chunk.0.start.add(offset) };
-                stock.untouched.push((number, Span { start, len: SEGMENT_BYTES }));
-            }
+            let first = stock.chunks.len() * CHUNK_SEGMENTS;
+            stock.untouched.extend(first..first + CHUNK_SEGMENTS);
             stock.chunks.push(chunk);
         }
-        stock.untouched.pop().expect("a chunk has segments")
+        let number = stock.untouched.pop_first().expect("a chunk has segments");
+        (number, stock.span(number))
     }
 
     /// Gives one spare segment back to the system, if there is one.
     pub fn trim(&self) -> bool {
         let mut stock = self.stock.lock();
-        let Some((chunk, span)) = stock.spare.pop() else { return false };
+        let Some(number) = stock.spare.pop_last() else { return false };
         // Otherwise the kernel would fill the hole again to make a huge page.
-        stock.chunks[chunk].0.use_huge_pages(false);
-        span.discard();
-        stock.untouched.push((chunk, span));
+        stock.chunk_of(number).use_huge_pages(false);
+        stock.span(number).discard();
+        stock.untouched.insert(number);
         self.accounts.of(Purpose::Spare).subtract(SEGMENT_BYTES as u64);
         true
     }
 }
 
 enum Origin {
-    Chunk(usize),
+    Pooled(usize),
     Extent { _mapping: Mapping },
 }
 
@@ -147,9 +159,9 @@ impl Drop for Lease {
     fn drop(&mut self) {
         let accounts = &self.pool.accounts;
         accounts.of(self.purpose).subtract(self.span.len as u64);
-        if let Origin::Chunk(chunk) = self.origin {
+        if let Origin::Pooled(number) = self.origin {
             accounts.of(Purpose::Spare).add(SEGMENT_BYTES as u64);
-            self.pool.stock.lock().spare.push((chunk, self.span));
+            self.pool.stock.lock().spare.insert(number);
         }
     }
 }

@@ -265,7 +265,7 @@ impl DataFile {
         check: &dyn Fn() -> Result<()>,
         mut write: impl FnMut(&[u8]) -> Result<()>,
     ) -> Result<()> {
-        let mut buffer = vec![0; self.files.budget.buffer_bytes()];
+        let mut buffer = vec![0; self.files.budget.write_bytes()];
         let _charge = self.files.budget.charge(Purpose::Transfer, buffer.len());
         let mut upload = Upload::new(self.clone(), false);
         loop {

@@ -99,7 +99,7 @@ impl FileWriter {
             buffer: Vec::new(),
             written: 0,
             checksum: Xxh3Default::new(),
-            charge: files.budget.charge(Purpose::Compaction, files.budget.buffer_bytes()),
+            charge: files.budget.charge(Purpose::Compaction, files.budget.write_bytes()),
         })
     }
 
@@ -109,22 +109,23 @@ impl FileWriter {
 
     /// Writes the buffer out if it is full. This is where long work notices that it should stop.
     pub fn spill(&mut self) -> Result<()> {
-        if self.buffer.len() >= self.charge.bytes() { self.write_buffer() } else { Ok(()) }
+        let (len, unit) = (self.buffer.len(), self.charge.bytes());
+        if len >= unit { self.write_first(len - len % unit) } else { Ok(()) }
     }
 
-    fn write_buffer(&mut self) -> Result<()> {
+    fn write_first(&mut self, len: usize) -> Result<()> {
         self.files.status.check()?;
-        self.destination.append(&self.files, &self.buffer)?;
-        self.checksum.update(&self.buffer);
-        self.written += self.buffer.len() as u64;
-        self.buffer.clear();
+        self.destination.append(&self.files, &self.buffer[..len])?;
+        self.checksum.update(&self.buffer[..len]);
+        self.written += len as u64;
+        self.buffer.drain(..len);
         self.buffer.shrink_to(4 * self.charge.bytes());
         Ok(())
     }
 
     pub fn finish(mut self) -> Result<Arc<DataFile>> {
         if !self.buffer.is_empty() {
-            self.write_buffer()?;
+            self.write_first(self.buffer.len())?;
         }
         let info = FileInfo { id: self.id, len: self.written, checksum: self.checksum.digest() };
         Ok(DataFile::new(&self.files, info, self.destination.finish(&self.files)?))
