@@ -126,7 +126,7 @@ impl RunCursor {
         let block = self.with_partition(partition, |summary| {
             let passes =
                 hashes.is_empty() || hashes.iter().any(|it| summary.filter.may_contain(*it));
-            passes.then(|| summary.blocks().find(target))
+            passes.then(|| summary.find_block(target))
         })?;
         let Some(block) = block else { return self.end() };
         if !self.open_block(BlockId { partition, block }.max(floor))? {

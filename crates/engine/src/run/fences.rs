@@ -22,7 +22,8 @@ impl<'a, const PAYLOAD: usize> Fences<'a, PAYLOAD> {
         let mut rest = Decoder(bytes);
         let count = (rest.u32()? as usize).max(1);
         let (places, payloads) = (rest.arrays(count)?, rest.arrays(count)?);
-        Ok(Self { places, payloads, separator_ends: rest.arrays(count)?, separators: rest.0 })
+        let separator_ends = rest.arrays(if rest.0.is_empty() { 0 } else { count })?;
+        Ok(Self { places, payloads, separator_ends, separators: rest.0 })
     }
 
     /// At least one.
@@ -43,7 +44,9 @@ impl<'a, const PAYLOAD: usize> Fences<'a, PAYLOAD> {
 
     /// The row key and cell key of a fence.
     fn separator(&self, index: usize) -> (&'a [u8], &'a [u8]) {
-        let end = |index: usize| u32::from_le_bytes(self.separator_ends[index]) as usize;
+        let end = |index: usize| {
+            self.separator_ends.get(index).map_or(0, |end| u32::from_le_bytes(*end) as usize)
+        };
         let range = index.checked_sub(1).map_or(0, end)..end(index);
         let mut separator = Decoder(self.separators.get(range).unwrap_or_default());
         separator.bytes().map_or((&[], &[]), |row| (row, separator.0))
@@ -127,6 +130,9 @@ impl FencesBuilder {
     /// Returns the table, and starts an empty one.
     pub fn finish(&mut self) -> Box<[u8]> {
         let count = (self.places.len() as u32 / 8).to_le_bytes();
+        if self.separators.is_empty() {
+            self.separator_ends.clear();
+        }
         let parts =
             [&mut self.places, &mut self.payloads, &mut self.separator_ends, &mut self.separators];
         let table = [&count[..], parts[0], parts[1], parts[2], parts[3]].concat();
