@@ -2,18 +2,33 @@
 
 use super::Store;
 use super::core::{Inner, State};
+use crate::row::{Place, RowKey, key_group_of};
 use crate::timer::{Head, Position, Refill, TimerQueue};
-use crate::{Result, Row, Shape, StateId, row::key_group_of};
+use crate::{Result, Row, Shape, StateId};
 use parking_lot::MutexGuard;
 
 /// A freeze copies the changed timers, so there must never be enough to make a checkpoint pause.
 const MAX_CHANGED_TIMERS: usize = 1 << 19;
+const MAX_PREFETCHED_STATES: usize = 3;
 
 impl State {
     #[inline]
     fn queue(&mut self) -> Result<&mut TimerQueue> {
         self.require(&[Shape::Timers])?;
         Ok(self.timers.as_deref_mut().expect("a state of timers has a queue"))
+    }
+}
+
+impl Inner {
+    /// A timer that fires nearly always reads the rows of its own key and namespace.
+    #[inline]
+    fn prefetch_rows(&mut self, places: &[Place]) {
+        let states = (0..).zip(&self.states).filter(|(_, state)| state.shape != Shape::Timers);
+        for &place in places {
+            for (state, _) in states.clone().take(MAX_PREFETCHED_STATES) {
+                self.table.prefetch(RowKey { state, place, key: &[] });
+            }
+        }
     }
 }
 
@@ -53,8 +68,9 @@ impl Store {
     /// Appends the first timer to `out`, and returns its key group.
     #[inline]
     pub fn peek_timer(&self, state: StateId, out: &mut Vec<u8>) -> Result<Option<u16>> {
-        self.with_head(state, |state| {
-            let Head::Timer(position, element) = state.queue()?.head() else { return Ok(None) };
+        self.with_head(state, |inner| {
+            let head = inner.state(state)?.queue()?.head();
+            let Head::Timer(position, element) = head else { return Ok(None) };
             out.extend_from_slice(element);
             Ok(Some(key_group_of(position.place)))
         })
@@ -63,21 +79,28 @@ impl Store {
     /// Removes the first timer. Returns whether there was one.
     #[inline]
     pub fn poll_timer(&self, state: StateId) -> Result<bool> {
-        self.with_head(state, |state| {
+        self.with_head(state, |inner| {
+            let state = inner.state(state)?;
             state.figures.writes += 1;
             let queue = state.queue()?;
-            Ok(matches!(queue.head(), Head::Timer(..)).then(|| queue.fire()).is_some())
+            if !matches!(queue.head(), Head::Timer(..)) {
+                return Ok(false);
+            }
+            let places = queue.look_ahead();
+            queue.fire();
+            inner.prefetch_rows(&places);
+            Ok(true)
         })
     }
 
     /// Acts once the head of the queue is known.
     #[inline]
-    fn with_head<T>(&self, id: StateId, act: impl FnOnce(&mut State) -> Result<T>) -> Result<T> {
+    fn with_head<T>(&self, id: StateId, act: impl FnOnce(&mut Inner) -> Result<T>) -> Result<T> {
         let (mut inner, mut has_refilled) = (self.core.lock()?, false);
         while matches!(inner.state(id)?.queue()?.head(), Head::Unknown) {
             (inner, has_refilled) = (self.refill(inner, id)?, true);
         }
-        let result = act(inner.state(id)?);
+        let result = act(&mut inner);
         // Only now, since making room may shed what was just read.
         if has_refilled {
             self.core.relieve(inner);

@@ -4,6 +4,7 @@
 //! earliest bucket is sorted, when it is first looked at.
 
 use super::Position;
+use crate::budget::prefetch;
 use smallvec::SmallVec;
 use std::cmp::Reverse;
 use std::collections::btree_map::Entry;
@@ -13,6 +14,9 @@ use std::collections::{BTreeMap, BinaryHeap};
 const BUCKET_BYTES: usize = 64;
 /// Stamps start here, so that none equals an index in a bucket.
 const FIRST_STAMP: u64 = 1 << 32;
+
+/// Timers that fire together lie all over memory, so this many are fetched at once.
+pub(super) const LOOK_AHEAD: usize = 16;
 
 /// A position, and a second hash so that timers which share one always fire in the same order.
 pub(super) type Rank = (Position, u32);
@@ -118,6 +122,17 @@ impl Schedule {
             }
             self.stale -= 1;
         }
+    }
+
+    /// Once in a while, the timers that fire next, which no earlier call gave.
+    #[inline]
+    pub fn upcoming(&self) -> impl Iterator<Item = (u32, Position)> {
+        let is_time = self.sorted.len().is_multiple_of(LOOK_AHEAD);
+        let next = self.sorted.iter().rev().skip(1).take(if is_time { LOOK_AHEAD } else { 0 });
+        next.map(|due| {
+            prefetch(&self.links[due.timer as usize..]);
+            (due.timer, due.rank.0)
+        })
     }
 
     #[inline(never)]
