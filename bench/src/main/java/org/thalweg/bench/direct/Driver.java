@@ -69,16 +69,22 @@ final class Driver implements AutoCloseable {
         Span.awaitQuiet();
     }
 
+    /** Also uploads what that compaction wrote. */
+    private void settleAndUpload() throws Exception {
+        settle();
+        settle();
+    }
+
     /**
      * Settles on both sides, so the work pays for all the background work it causes and no other.
      */
     Map<Figure, Double> measure(Work work) throws Exception {
-        settle();
+        settleAndUpload();
         checkpoints.drainUploadedBytes();
         long operationsBefore = operations;
         Span span = new Span();
         work.run();
-        settle();
+        settleAndUpload();
         return span.figures(checkpoints.drainUploadedBytes(), operations - operationsBefore);
     }
 
