@@ -99,17 +99,18 @@ impl Core {
     }
 
     /// Lets the tuner see the counters, and applies what it decides.
-    pub fn tune(&self) {
+    pub fn tune(&self, is_flushing: bool) {
         let mut tuner = self.tuner.lock();
         let now = self.clock.now_millis();
-        if !tuner.is_due(&self.options, now) {
+        if !tuner.is_due(&self.options, now, is_flushing) {
             return;
         }
         let inner = self.inner.lock();
         let states = inner.states.iter().map(|state| Observation {
             name: state.name.clone(),
             is_join_side: state.options.join_side,
-            figures: state.figures,
+            runs: state.runs.clone(),
+            figures: state.figures(),
             tuning: state.tuning,
         });
         let (states, memory) = (states.collect::<Vec<_>>(), inner.tuning);

@@ -47,7 +47,7 @@ impl Compactor {
 impl Core {
     pub fn compact(&self) -> Result<bool> {
         let compactor = &mut *self.compacting.lock();
-        self.tune();
+        self.tune(false);
         match self.try_compact(compactor) {
             Err(failure @ Error::Io { .. }) if compactor.failures + 1 < MAX_FAILURES => {
                 log::warn!("{}: {failure}; compaction will be tried again", self.label);
@@ -147,6 +147,8 @@ impl Core {
                 let bytes = output.bytes();
                 Ok((output.finish()?, bytes))
             })?;
+        let reasons: Vec<_> = tasks.iter().map(|task| (task.reason, task.inputs.len())).collect();
+        log::debug!("{}: compacted {reasons:?} into {bytes} bytes", self.label);
         // The tasks still hold the inputs, so no file is deleted under the lock.
         let mut inner = self.lock()?;
         for (task, run) in tasks.iter().zip(runs) {

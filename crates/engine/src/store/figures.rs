@@ -7,8 +7,10 @@ use crate::counters::{StateFigures, StoreFigures};
 use crate::version::Slice;
 use std::sync::atomic::Ordering::Relaxed;
 
-fn figures_of(state: &State) -> StateFigures {
-    StateFigures { hits: state.figures.reads - state.misses, ..state.figures }
+impl State {
+    pub fn figures(&self) -> StateFigures {
+        StateFigures { hits: self.figures.reads - self.misses, ..self.figures }
+    }
 }
 
 impl Store {
@@ -26,7 +28,7 @@ impl Store {
         all.run_depth = self.core.depth.get();
         let inner = self.core.inner.lock();
         all.cached_values = inner.table.clean_values();
-        for state in inner.states.iter().map(figures_of) {
+        for state in inner.states.iter().map(State::figures) {
             all.reads += state.reads;
             all.hits += state.hits;
             all.writes += state.writes;
@@ -46,12 +48,8 @@ impl Store {
 
     /// The figures of one state; zeros for one that the store lacks.
     pub fn state_counters(&self, state: StateId) -> Vec<(&'static str, u64)> {
-        let found = self
-            .core
-            .inner
-            .lock()
-            .state(state)
-            .map(|state| (figures_of(state), state.runs.clone()));
+        let found =
+            self.core.inner.lock().state(state).map(|state| (state.figures(), state.runs.clone()));
         let (mut figures, runs) = found.unwrap_or_default();
         for (file, bytes) in runs.slices.iter().flat_map(Slice::file_use) {
             *if file.is_local() { &mut figures.local_bytes } else { &mut figures.remote_bytes } +=

@@ -96,7 +96,7 @@ impl Core {
     /// Flushes the oldest frozen epoch, if there is one.
     pub fn flush(&self) -> Result<bool> {
         let _flushing = self.flushing.lock();
-        self.tune();
+        self.tune(true);
         let mut inner = self.lock()?;
         let Some(frozen) = inner.frozen.front().cloned() else { return Ok(false) };
         let pages = inner.table.share_oldest_frozen();

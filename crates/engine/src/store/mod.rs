@@ -1,7 +1,8 @@
 //! The store: the states of one operator instance, over memory and runs.
 //!
-//! One lock guards a store, and nobody waits or does I/O under it. The task thread is the only
-//! writer; any thread may read, and the budget may freeze or shrink an idle store.
+//! One lock guards a store, and nobody waits or does I/O under it. Any thread may read or write:
+//! PyFlink changes states on one thread and timers on another. The budget may freeze or shrink an
+//! idle store.
 
 mod absences;
 mod admission;

@@ -2,22 +2,23 @@
 //! It never changes a result.
 
 mod rules;
+mod track;
 
 use crate::counters::StateFigures;
+use crate::version::{Slice, StateRuns};
 use crate::{Options, TunerMode};
 pub(crate) use rules::{MemoryTuning, StateTuning};
-use std::fmt::{Debug, Display};
 use std::sync::Arc;
+use track::{Review, Track};
 
-const WINDOW_MILLIS: i64 = 250;
-/// A window closes only when it has seen this many calls, or this many bytes.
-const WINDOW_CALLS: u64 = 4096;
-const WINDOW_BYTES: u64 = 4 << 20;
+/// The shortest window.
+const WINDOW_MILLIS: u64 = 250;
 
 /// One state as the tuner sees it.
 pub(crate) struct Observation {
     pub name: Arc<str>,
     pub is_join_side: bool,
+    pub runs: Arc<StateRuns>,
     pub figures: StateFigures,
     pub tuning: StateTuning,
 }
@@ -31,63 +32,6 @@ pub(crate) struct Decisions {
 impl Decisions {
     pub fn len(&self) -> usize {
         self.states.len() + usize::from(self.memory.is_some())
-    }
-}
-
-/// Follows one setting through the windows.
-struct Track<T> {
-    window_start: StateFigures,
-    proposed: Option<T>,
-    /// What would be in force if advice were followed.
-    advised: Option<T>,
-}
-
-impl<T> Default for Track<T> {
-    fn default() -> Self {
-        Self { window_start: StateFigures::default(), proposed: None, advised: None }
-    }
-}
-
-/// What a track needs to know besides its counters.
-#[derive(Clone, Copy)]
-struct Review<'a> {
-    label: &'a str,
-    is_advice: bool,
-    /// A burst period began or ended, which needs no second window.
-    is_forced: bool,
-}
-
-impl<T: Copy + PartialEq + Display> Track<T> {
-    /// A new setting, once two windows in a row have asked for it.
-    fn review(
-        &mut self,
-        review: Review,
-        subject: impl Debug,
-        (figures, in_force): (StateFigures, T),
-        rule: impl Fn(T, &StateFigures) -> T,
-    ) -> Option<T> {
-        let window = figures.zip(&self.window_start, |now, start| now - start);
-        if !review.is_forced
-            && window.reads + window.writes < WINDOW_CALLS
-            && window.written_bytes < WINDOW_BYTES
-        {
-            return None;
-        }
-        self.window_start = figures;
-        let current = self.advised.unwrap_or(in_force);
-        let next = rule(current, &window);
-        if self.proposed.replace(next) != Some(next) && !review.is_forced || next == current {
-            return None;
-        }
-        let StateFigures { reads, file_reads, loaded_bytes, writes, written_bytes, .. } = window;
-        log::info!(
-            "[THALWEG] {}: the tuner {} {subject:?} from [{current}] to [{next}], after {reads} reads \
-             ({file_reads} file reads, {loaded_bytes} bytes loaded) and {writes} writes ({written_bytes} bytes)",
-            review.label,
-            if review.is_advice { "advises moving" } else { "moves" },
-        );
-        self.advised = review.is_advice.then_some(next);
-        (!review.is_advice).then_some(next)
     }
 }
 
@@ -107,9 +51,10 @@ impl Tuner {
         Self { reviewed_at: now, is_burst: false, memory: Track::default(), states: Vec::new() }
     }
 
-    pub fn is_due(&self, options: &Options, now: i64) -> bool {
+    pub fn is_due(&self, options: &Options, now: i64, is_flushing: bool) -> bool {
         options.tuner != TunerMode::Disabled
-            && (now.abs_diff(self.reviewed_at) >= WINDOW_MILLIS as u64
+            && (is_flushing
+                || now.abs_diff(self.reviewed_at) >= WINDOW_MILLIS
                 || is_burst(options, now) != self.is_burst)
     }
 
@@ -131,7 +76,8 @@ impl Tuner {
             );
         }
         self.reviewed_at = now;
-        let review = Review { label, is_advice: options.tuner == TunerMode::Monitoring, is_forced };
+        let review =
+            Review { label, now, is_advice: options.tuner == TunerMode::Monitoring, is_forced };
 
         self.states.resize_with(states.len(), Track::default);
         let mut decisions = Decisions::default();
@@ -139,7 +85,11 @@ impl Tuner {
             let rule = |tuning: StateTuning, window: &StateFigures| {
                 tuning.next(options, window, state.is_join_side, is_burst)
             };
-            let tuning = track.review(review, &state.name, (state.figures, state.tuning), rule);
+            let temper = |tuning: StateTuning, wanted, since: &StateFigures| {
+                tuning.toward(wanted, since, state.runs.slices.iter().map(Slice::bytes).sum())
+            };
+            let observed = (state.figures, state.tuning);
+            let tuning = track.review(review, &state.name, observed, rule, temper);
             decisions.states.extend(tuning.map(|tuning| (id, tuning)));
         }
         if !states.is_empty() {
@@ -149,8 +99,13 @@ impl Tuner {
             let rule = |tuning: MemoryTuning, window: &StateFigures| {
                 tuning.next(options, window, wanted_filter_bytes)
             };
-            decisions.memory =
-                self.memory.review(review, format_args!("memory"), (all, memory), rule);
+            decisions.memory = self.memory.review(
+                review,
+                format_args!("memory"),
+                (all, memory),
+                rule,
+                |_, wanted, _| wanted,
+            );
         }
         decisions
     }

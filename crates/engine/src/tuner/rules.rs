@@ -11,6 +11,9 @@ const DEFAULT_THRESHOLD_BYTES: usize = 200;
 const CLEARLY_LARGE_BYTES: u64 = 512;
 const DEAD_SHARE: f64 = 0.5;
 const BURST_DEAD_SHARE: f64 = 0.8;
+/// What reads cost, in the bytes that can be merged and uploaded in the same time.
+const BYTES_MERGED_PER_FILTER_PROBE: u64 = 12;
+const BYTES_MERGED_PER_FILE_READ: u64 = 1500;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct StateTuning {
@@ -115,6 +118,17 @@ impl StateTuning {
             compression,
             separate_from_bytes: self.next_separation(options, window, is_join_side),
         }
+    }
+
+    /// `wanted`, but with a lower fan-in only once the reads `since` it was first wanted have lost
+    /// about half as much to the many runs as merging them costs. So a cache that warms up, which
+    /// soon stops reading, rewrites nothing.
+    pub fn toward(self, wanted: Self, since: &StateFigures, run_bytes: u64) -> Self {
+        let misses = since.reads.saturating_sub(since.hits);
+        let lost = since.filter_skips * BYTES_MERGED_PER_FILTER_PROBE
+            + since.file_reads.saturating_sub(misses) * BYTES_MERGED_PER_FILE_READ;
+        let least_fan_in = if 2 * lost >= run_bytes { 0 } else { self.fan_in };
+        Self { fan_in: wanted.fan_in.max(least_fan_in), ..wanted }
     }
 
     fn next_separation(

@@ -27,7 +27,7 @@ fn misses(store: &Opened, rows: std::ops::Range<u64>) -> u64 {
 
 #[test]
 fn neither_a_flush_nor_a_compaction_makes_the_job_cold() {
-    let rig = Rig::new(16 * MIB);
+    let rig = Rig::new(16 * MIB).with("tuner", "disabled");
     let store = rig.open();
     for start in (0..20_000).step_by(1_000) {
         store.declare("v", Shape::Value).fill(start..start + 1_000, 100);

@@ -7,7 +7,7 @@ use crate::rig::{ALL, MIB, Rig};
 
 #[test]
 fn tombstones_and_markers_outlive_a_merge_that_leaves_out_the_oldest_run() {
-    let rig = Rig::new(16 * MIB);
+    let rig = Rig::new(16 * MIB).with("tuner", "disabled");
     let store = rig.open();
     let (value, map) = (store.declare("v", Shape::Value), store.declare("m", Shape::Map));
     value.fill(0..20_000, 100);

@@ -46,6 +46,7 @@ fn write_until_refused(store: &Opened) -> Error {
 #[test]
 fn no_file_is_touched_under_the_lock() {
     let rig = Rig::new(MIB).with("local_quota_bytes", "300000").with("separation", "always");
+    let rig = rig.with("tuner", "disabled");
     let store = rig.open();
     let locked = store.store.clone();
     let take_the_lock = move |_| drop(returns(&locked, Store::counters));

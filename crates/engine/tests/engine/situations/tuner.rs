@@ -122,11 +122,35 @@ fn under_a_steady_load_the_tuner_comes_to_rest() {
 fn a_load_that_flips_with_every_window_moves_nothing() {
     let rig = Rig::new(4 * MIB);
     let (store, rng) = (rig.open(), &mut Rng::with_seed(1));
-    for _ in 0..8 {
-        UPDATES.run(&store, 1, rng);
-        LARGE_WRITES.run(&store, 1, rng);
-    }
-    assert_eq!((store.counter("tuner_decisions"), store.counter("blob_bytes")), (0, 0));
+    // The first window decides alone.
+    UPDATES.run(&store, 1, rng);
+    let decisions = store.cost("tuner_decisions", || {
+        for _ in 0..8 {
+            LARGE_WRITES.run(&store, 1, rng);
+            UPDATES.run(&store, 1, rng);
+        }
+    });
+    assert_eq!((decisions, store.counter("blob_bytes")), (0, 0));
+}
+
+#[test]
+fn large_values_are_separated_from_the_first_flush_on() {
+    let rig = Rig::new(16 * MIB);
+    let store = rig.open();
+    LARGE_WRITES.run(&store, 1, &mut Rng::with_seed(1));
+    assert_eq!(store.counter("flushes"), 1);
+    assert!(store.counter("blob_bytes") > store.counter("flush_bytes") * 9 / 10);
+}
+
+#[test]
+fn runs_are_merged_for_reads_that_go_on_and_not_for_a_few() {
+    let rig = Rig::new(4 * MIB);
+    let (store, rng) = (rig.open(), &mut Rng::with_seed(1));
+    Load { writes: 8_000, ..SMALL_WRITES }.run(&store, 24, rng);
+    let reads = Load { writes: 0, reads: 4_200, ..SMALL_WRITES };
+    let mut run = |seconds| store.cost("compaction_bytes", || reads.run(&store, seconds, rng));
+    assert_eq!(run(2), 0);
+    assert!(run(12) > 5_000_000);
 }
 
 #[test]
