@@ -7,8 +7,10 @@ use super::data_file::Place;
 use super::writer::Destination;
 use super::{DataFile, Files, PageCache, Tier};
 use crate::{Error, Result};
+use std::panic::resume_unwind;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::thread;
 use std::time::Duration;
 
 const WRITE_ATTEMPTS: u32 = 5;
@@ -35,7 +37,7 @@ impl Files {
     pub(super) fn pause_before_retry(&self, attempt: u32) -> Result<()> {
         // Seeded runs are simulations, whose storage does not heal with time.
         if self.seeded.is_none() && attempt > 1 {
-            std::thread::sleep(Duration::from_millis(25 << attempt));
+            thread::sleep(Duration::from_millis(25 << attempt));
         }
         self.status.check()
     }
@@ -60,8 +62,9 @@ impl Files {
         }
     }
 
-    /// Moves one file, if one should move. `wanted` are the store's files, newest first.
-    pub fn rebalance(&self, wanted: &[Arc<DataFile>]) -> Result<bool> {
+    /// Moves one file if one should move, or downloads up to `streams` at once. `wanted` are the
+    /// store's files, newest first.
+    pub fn rebalance(&self, wanted: &[Arc<DataFile>], streams: usize) -> Result<bool> {
         let check = || self.status.check();
         let density = |file: &&Arc<DataFile>| file.heat.get() as f64 / file.info.len as f64;
         let by_density = |a: &&Arc<DataFile>, b: &&Arc<DataFile>| density(a).total_cmp(&density(b));
@@ -76,12 +79,28 @@ impl Files {
             return coldest.map_or(Ok(false), |file| file.offload(&check).map(|()| true));
         }
 
-        let fits = |file: &&Arc<DataFile>| room >= file.info.len.into();
         let is_hot = |file: &&Arc<DataFile>| file.heat.get() * REMOTE_READ_BYTES >= file.info.len;
         let hottest = remote().filter(is_hot).max_by(by_density);
-        let restored = || remote().filter(|file| file.awaits_download.load(Relaxed)).find(fits);
-        if let Some(file) = hottest.filter(fits).or_else(restored) {
-            return file.download(&check).map(|()| true);
+        let restored = remote().filter(|file| {
+            file.awaits_download.load(Relaxed) && hottest.is_none_or(|hot| !Arc::ptr_eq(hot, file))
+        });
+        let mut room_left = room;
+        let takes_room = |file: &&Arc<DataFile>| {
+            let fits = room_left >= file.info.len.into();
+            room_left -= if fits { file.info.len.into() } else { 0 };
+            fits
+        };
+        let coming: Vec<_> =
+            hottest.into_iter().chain(restored).filter(takes_room).take(streams).collect();
+        if let Some((first, others)) = coming.split_first() {
+            return thread::scope(|scope| {
+                let others: Vec<_> =
+                    others.iter().map(|file| scope.spawn(|| file.download(&check))).collect();
+                let outcome = first.download(&check);
+                let others =
+                    others.into_iter().map(|it| it.join().unwrap_or_else(|p| resume_unwind(p)));
+                others.fold(outcome, Result::and).map(|()| true)
+            });
         }
         call_off();
         let local_bytes: u64 = wanted.iter().filter(|f| f.is_local()).map(|f| f.info.len).sum();

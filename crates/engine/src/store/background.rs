@@ -87,7 +87,7 @@ impl Core {
         if (1..=TRANSFER_PAUSE_MILLIS).contains(&resume_at.saturating_sub(now)) {
             return Ok(false);
         }
-        match self.files.rebalance(&files) {
+        match self.files.rebalance(&files, self.download_streams()) {
             // The file is still where it was, so the job can go on.
             Err(failure @ Error::Io { .. }) => {
                 log::warn!("{}: {failure}; it will be tried again", self.label);

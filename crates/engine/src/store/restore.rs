@@ -1,7 +1,7 @@
 //! Starts a store from snapshots.
 
 use super::Store;
-use super::core::State;
+use super::core::{Core, State};
 use crate::files::DataFile;
 use crate::snapshot::{self, RestorePart, Restored};
 use crate::workers::Lane;
@@ -11,6 +11,12 @@ use std::sync::Arc;
 
 /// Object stores are fast only for several streams at once.
 const PARALLEL_DOWNLOADS: usize = 4;
+
+impl Core {
+    pub fn download_streams(&self) -> usize {
+        if self.ticket.is_manual() { 1 } else { PARALLEL_DOWNLOADS }
+    }
+}
 
 impl Store {
     /// Takes this store's key groups from `parts`. It must be the first call on the store.
@@ -43,11 +49,7 @@ impl Store {
     }
 
     fn download(&self, mut files: Vec<Arc<DataFile>>) -> Result<()> {
-        let helpers = if self.core.ticket.is_manual() {
-            0
-        } else {
-            files.len().min(PARALLEL_DOWNLOADS).saturating_sub(1)
-        };
+        let helpers = files.len().min(self.core.download_streams()).saturating_sub(1);
         files.sort_by_key(|file| file.info.len);
         let (queue, status) = (Mutex::new(files), &self.core.files.status);
         let work = || {

@@ -1,5 +1,7 @@
 //! Holds other threads at a chosen point for as long as a test needs them there.
 
+use std::collections::HashSet;
+use std::thread::{self, ThreadId};
 use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
@@ -16,7 +18,7 @@ pub struct Gate {
 #[derive(Default)]
 struct GateState {
     closed: bool,
-    has_caller: bool,
+    callers: HashSet<ThreadId>,
 }
 
 /// Opens its gate when dropped, also when the test fails.
@@ -31,7 +33,7 @@ impl Gate {
     pub fn pass(&self) {
         let mut state = self.state.lock();
         while state.closed {
-            state.has_caller = true;
+            state.callers.insert(thread::current().id());
             self.changed.notify_all();
             self.changed.wait(&mut state);
         }
@@ -40,9 +42,13 @@ impl Gate {
 
 impl Closed<'_> {
     pub fn await_caller(&self) {
+        self.await_callers(1);
+    }
+
+    pub fn await_callers(&self, count: usize) {
         let mut state = self.0.state.lock();
-        self.0.changed.wait_while_for(&mut state, |state| !state.has_caller, PATIENCE);
-        assert!(state.has_caller, "nobody came to the gate");
+        self.0.changed.wait_while_for(&mut state, |state| state.callers.len() < count, PATIENCE);
+        assert!(state.callers.len() >= count, "only {:?} came to the gate", state.callers);
     }
 }
 

@@ -132,6 +132,23 @@ fn flushes_go_on_while_a_compaction_is_stuck() {
 }
 
 #[test]
+fn a_lazy_restore_downloads_several_files_at_once() {
+    let rig = threaded(8 * MIB);
+    let first = rig.open();
+    for start in [0, 100, 200] {
+        first.declare("v", Shape::Value).fill(start..start + 100, 100);
+        first.flush();
+    }
+    let saved = first.checkpoint(1);
+    drop(first);
+    let store = rig.open();
+    let stall = rig.disk.appends.close();
+    store.restore(vec![saved.part(&store.remote)], true).unwrap();
+    stall.await_callers(3);
+    store.declare("v", Shape::Value).assert_filled(0..300, 100);
+}
+
+#[test]
 fn a_wait_for_a_flush_can_be_cancelled() {
     let rig = threaded(2 * MIB);
     let store = rig.open();
