@@ -10,11 +10,14 @@ import org.apache.flink.util.IOUtils;
 
 /** A stream on a remote file, and where it stands. One thread reads; any thread may close. */
 final class OpenStream implements Closeable {
-    private static final int CHUNK_BYTES = 64 * 1024;
+    /** Each chunk may cost a request of its own. */
+    private static final int CHUNK_BYTES = 256 * 1024;
 
     private final FSDataInputStream stream;
     private final byte[] chunk = new byte[CHUNK_BYTES];
     private long position;
+    private boolean scanning;
+    private boolean wentBack;
 
     OpenStream(StreamStateHandle file) throws IOException {
         stream = StreamHandles.openUnguarded(file);
@@ -24,9 +27,21 @@ final class OpenStream implements Closeable {
         return position;
     }
 
+    /** Whether the last read started the file, or went on where the one before had ended. */
+    boolean isScanning() {
+        return scanning;
+    }
+
+    /** Hadoop's S3 client makes a request for every read, once a stream has sought backwards. */
+    boolean suitsAScan() {
+        return !wentBack;
+    }
+
     /** Fills {@code into}, however few bytes the file system hands over at a time. */
     void read(long offset, ByteBuffer into) throws IOException {
-        if (offset != position) {
+        scanning = offset == position;
+        wentBack |= offset < position;
+        if (!scanning) {
             stream.seek(offset);
             position = offset;
         }

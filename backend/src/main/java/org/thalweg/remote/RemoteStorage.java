@@ -1,5 +1,7 @@
 package org.thalweg.remote;
 
+import static org.apache.flink.util.Preconditions.checkNotNull;
+
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Map;
@@ -13,7 +15,6 @@ import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.fs.Path;
 import org.apache.flink.runtime.state.StateBackend.KeyedStateBackendParameters;
 import org.apache.flink.runtime.state.StreamStateHandle;
-import org.apache.flink.runtime.state.filesystem.FileStateHandle;
 import org.apache.flink.util.IOUtils;
 import org.apache.flink.util.TemporaryClassLoaderContext;
 import org.slf4j.Logger;
@@ -65,7 +66,7 @@ public final class RemoteStorage implements AutoCloseable {
     /** Issues a new token for a file in checkpoint storage. */
     public long register(StreamStateHandle handle) {
         long token = lastToken.incrementAndGet();
-        copies.put(token, new Copy(handle, null));
+        copies.put(token, Copy.borrowed(handle));
         return token;
     }
 
@@ -73,7 +74,7 @@ public final class RemoteStorage implements AutoCloseable {
     @Nullable
     public StreamStateHandle handle(long token) {
         Copy copy = copies.get(token);
-        return copy == null ? null : copy.handle;
+        return copy == null ? null : copy.firstPart();
     }
 
     /**
@@ -107,28 +108,41 @@ public final class RemoteStorage implements AutoCloseable {
 
     void read(long token, long offset, ByteBuffer into) throws IOException {
         Copy copy = copy(token);
+        int end = into.limit();
         try (TemporaryClassLoaderContext ignored = flinkClassLoader()) {
-            OpenStream stream = StreamPool.OF_PROCESS.take(copy, offset);
-            if (stream == null) {
-                stream = new OpenStream(copy.handle);
+            for (long at = offset; into.position() < end; ) {
+                long within = at % copy.partBytes();
+                int length = (int) Math.min(end - into.position(), copy.partBytes() - within);
+                into.limit(into.position() + length);
+                readPart(token, copy, copy.partAt(at), within, into);
+                at += length;
             }
-            busyStreams.registerCloseable(stream);
-            boolean sound = false;
-            try {
-                stream.read(offset, into);
-                sound = true;
-            } finally {
-                boolean open = busyStreams.unregisterCloseable(stream);
-                if (open && sound) {
-                    StreamPool.OF_PROCESS.offer(copy, stream);
-                } else {
-                    stream.close();
-                }
-                // After a dropped connection the other streams are suspect too, and the engine's
-                // few retries must not be spent on them.
-                if (!sound || copies.get(token) != copy) {
-                    StreamPool.OF_PROCESS.close(copy);
-                }
+        }
+    }
+
+    private void readPart(
+            long token, Copy copy, StreamStateHandle part, long offset, ByteBuffer into)
+            throws IOException {
+        OpenStream stream = StreamPool.OF_PROCESS.take(part, offset);
+        if (stream == null) {
+            stream = new OpenStream(part);
+        }
+        busyStreams.registerCloseable(stream);
+        boolean sound = false;
+        try {
+            stream.read(offset, into);
+            sound = true;
+        } finally {
+            boolean open = busyStreams.unregisterCloseable(stream);
+            if (open && sound) {
+                StreamPool.OF_PROCESS.offer(part, stream);
+            } else {
+                stream.close();
+            }
+            // After a dropped connection the other streams are suspect too, and the engine's
+            // few retries must not be spent on them.
+            if (!sound || copies.get(token) != copy) {
+                copy.closeIdleStreams();
             }
         }
     }
@@ -139,19 +153,33 @@ public final class RemoteStorage implements AutoCloseable {
         }
         long token = lastToken.incrementAndGet();
         // The token keeps a second try at a file apart from a first that is yet to be deleted.
-        Path file = folder.file(name + "-" + token);
+        Copy copy = Copy.own(folder.file(name + "-" + token));
         try (TemporaryClassLoaderContext ignored = flinkClassLoader()) {
-            FSDataOutputStream output = folder.create(file);
-            busyStreams.registerCloseable(output);
-            unfinished.put(token, output);
-            copies.put(token, new Copy(new FileStateHandle(file, -1), file));
-            return token;
+            startPart(token, copy);
         }
+        copies.put(token, copy);
+        return token;
+    }
+
+    private void startPart(long token, Copy copy) throws IOException {
+        FSDataOutputStream output = checkNotNull(folder).create(copy.addPart());
+        busyStreams.registerCloseable(output);
+        unfinished.put(token, output);
     }
 
     void append(long token, byte[] bytes) throws IOException {
+        Copy copy = copy(token);
         try (TemporaryClassLoaderContext ignored = flinkClassLoader()) {
-            output(token).write(bytes);
+            for (int done = 0; done < bytes.length; ) {
+                if (copy.roomInPart == 0) {
+                    finish(token);
+                    startPart(token, copy);
+                }
+                int length = Math.min(bytes.length - done, copy.roomInPart);
+                output(token).write(bytes, done, length);
+                copy.roomInPart -= length;
+                done += length;
+            }
         }
     }
 
@@ -172,14 +200,14 @@ public final class RemoteStorage implements AutoCloseable {
             return;
         }
         try (TemporaryClassLoaderContext ignored = flinkClassLoader()) {
-            StreamPool.OF_PROCESS.close(copy);
+            copy.closeIdleStreams();
             FSDataOutputStream output = unfinished.remove(token);
             if (output != null && busyStreams.unregisterCloseable(output)) {
                 IOUtils.closeQuietly(output);
             }
             // Once cancelled, the folder is about to go as a whole, which is far quicker.
-            if (copy.ownFile != null && folder != null && !busyStreams.isClosed()) {
-                folder.delete(copy.ownFile);
+            if (folder != null && !busyStreams.isClosed()) {
+                copy.ownParts().forEach(folder::delete);
             }
         }
     }
@@ -206,17 +234,5 @@ public final class RemoteStorage implements AutoCloseable {
      */
     public static TemporaryClassLoaderContext flinkClassLoader() {
         return TemporaryClassLoaderContext.of(FileSystem.class.getClassLoader());
-    }
-
-    private static final class Copy {
-        final StreamStateHandle handle;
-
-        /** Set for a file in the store's own folder. */
-        @Nullable final Path ownFile;
-
-        Copy(StreamStateHandle handle, @Nullable Path ownFile) {
-            this.handle = handle;
-            this.ownFile = ownFile;
-        }
     }
 }

@@ -14,17 +14,30 @@ import javax.annotation.Nullable;
 final class StreamPool {
     static final int MAX_IDLE_STREAMS = 12;
 
-    /** Up to this many readers can walk through one file without taking each other's streams. */
-    private static final int STREAMS_PER_FILE = 4;
+    /** The streams for scattered reads of one file. A second one lets a scan start beside them. */
+    private static final int STREAMS_PER_FILE = 2;
 
     static final StreamPool OF_PROCESS = new StreamPool();
 
     /** The least recently used comes first. */
     private final List<Idle> idle = new ArrayList<>();
 
-    /** Takes the stream best placed to read at {@code offset}; null asks for a new one. */
+    /**
+     * Takes the stream best placed to read at {@code offset}; null asks for a new one. Scans, such
+     * as downloads, and scattered reads do not share streams: each would slow the other down.
+     */
     @Nullable
-    synchronized OpenStream take(Object file, long offset) {
+    OpenStream take(Object file, long offset) {
+        OpenStream stream = remove(file, offset);
+        if (stream != null && stream.position() == offset && !stream.suitsAScan()) {
+            stream.close();
+            return null;
+        }
+        return stream;
+    }
+
+    @Nullable
+    private synchronized OpenStream remove(Object file, long offset) {
         Idle oldest = null;
         int streams = 0;
         for (Idle candidate : idle) {
@@ -35,11 +48,12 @@ final class StreamPool {
                 idle.remove(candidate);
                 return candidate.stream;
             }
-            if (streams++ == 0) {
+            if (!candidate.stream.isScanning() && streams++ == 0) {
                 oldest = candidate;
             }
         }
-        if (oldest == null || (streams < STREAMS_PER_FILE && idle.size() < MAX_IDLE_STREAMS)) {
+        boolean mayOpen = streams < STREAMS_PER_FILE && idle.size() < MAX_IDLE_STREAMS;
+        if (oldest == null || offset == 0 || mayOpen) {
             return null;
         }
         idle.remove(oldest);

@@ -8,7 +8,9 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Random;
 import java.util.stream.Stream;
 import org.apache.flink.core.fs.FileSystemSafetyNet;
 import org.apache.flink.runtime.state.KeyGroupRange;
@@ -17,6 +19,7 @@ import org.apache.flink.runtime.state.filesystem.FileStateHandle;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.thalweg.testing.FlakyFileSystem;
+import org.thalweg.testing.Folders;
 
 class RemoteStorageTest {
     @TempDir Path temp;
@@ -37,6 +40,39 @@ class RemoteStorageTest {
             storage.release(copy);
             assertThat(faults.stillOpen).hasValue(0);
             assertThat(temp.resolve("file")).exists();
+        }
+    }
+
+    @Test
+    void aDownloadHasAStreamOfItsOwnAmongScatteredReads() throws IOException {
+        try (RemoteStorage storage = RemoteStorage.withoutFolder()) {
+            long copy = storage.register(file("file"));
+            for (int offset = 0; offset < 100; offset += 10) {
+                for (int scattered = 240; scattered > 200; scattered -= 7) {
+                    assertReads(storage, copy, scattered);
+                }
+                int seeks = faults.seeks.get();
+                assertReads(storage, copy, offset);
+                assertThat(faults.seeks).hasValue(seeks);
+            }
+            assertThat(faults.opened).hasValue(3);
+        }
+    }
+
+    @Test
+    void aScanDoesNotGoOnWithAStreamThatHasSoughtBackwards() throws IOException {
+        try (RemoteStorage storage = RemoteStorage.withoutFolder()) {
+            long copy = storage.register(file("file"));
+            for (int offset : new int[] {240, 200, 100}) {
+                assertReads(storage, copy, offset);
+            }
+            assertThat(faults.opened).hasValue(2);
+
+            for (int offset = 110; offset < 200; offset += 10) {
+                assertReads(storage, copy, offset);
+            }
+            assertThat(faults.opened).hasValue(3);
+            assertThat(faults.stillOpen).hasValue(2);
         }
     }
 
@@ -65,6 +101,31 @@ class RemoteStorageTest {
             }
             assertReads(storage, copy, 10);
             assertThat(faults.opened).hasValue(1);
+        }
+    }
+
+    @Test
+    void aLargeFileIsStoredInPartsThatTheReserveCanStage() throws IOException {
+        byte[] piece = new byte[7_000_003];
+        new Random(1).nextBytes(piece);
+        try (RemoteStorage storage =
+                new RemoteStorage(folder(attempt("job_op_a", 0, 1, "run", 0, 0)))) {
+            long copy = storage.create("file");
+            for (int i = 0; i < 10; i++) {
+                storage.append(copy, piece);
+            }
+            storage.finish(copy);
+            assertThat(Folders.files(temp))
+                    .hasSize(3)
+                    .allMatch(part -> part.toFile().length() <= Copy.PART_BYTES);
+
+            for (long i = 9; i >= 0; i--) {
+                ByteBuffer read = ByteBuffer.allocate(piece.length);
+                storage.read(copy, i * piece.length, read);
+                assertThat(Arrays.mismatch(read.array(), piece)).isEqualTo(-1);
+            }
+            storage.release(copy);
+            assertThat(Folders.files(temp)).isEmpty();
         }
     }
 

@@ -46,6 +46,7 @@ public final class FlakyFileSystem extends LocalFileSystem {
         /** Gains a permit whenever a call starts to hang. */
         public final Semaphore hanging = new Semaphore(0);
 
+        public final AtomicInteger seeks = new AtomicInteger();
         public final AtomicInteger opened = new AtomicInteger();
         public final AtomicInteger stillOpen = new AtomicInteger();
 
@@ -93,6 +94,12 @@ public final class FlakyFileSystem extends LocalFileSystem {
             this.faults = faults;
             faults.opened.incrementAndGet();
             faults.stillOpen.incrementAndGet();
+        }
+
+        @Override
+        public void seek(long offset) throws IOException {
+            faults.seeks.incrementAndGet();
+            super.seek(offset);
         }
 
         @Override
