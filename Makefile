@@ -19,7 +19,7 @@ PYFLINKS      := $(foreach line,$(LINES),.cache/pyflink-$(FLINK_$(line)))
 each_line = for line in $(LINES); do $(MVN) -Dflink.line=$$line $(1) || exit; done
 
 .NOTPARALLEL:
-.PHONY: help jar install release demo bench test test-rust test-java test-e2e test-s3 soak \
+.PHONY: help jar install release demo bench bench-s3 test test-rust test-java test-e2e test-s3 soak \
         lint format clean native package bench-classes tools
 
 help: ## List the targets
@@ -42,7 +42,13 @@ demo: bench-classes ## Run a job through a failure on Thalweg and on RocksDB
 bench: bench-classes ## Run the benchmarks; ARGS=--help lists the choices
 	@$(BENCH_JAVA) org.thalweg.bench.Bench $(ARGS)
 
-test: test-rust test-java test-e2e ## Run the three targets below
+bench-s3: bench-classes .cache/seaweedfs ## Measure a rescale from an S3 server
+	$(MVN) --quiet -Dflink.line=$(LINE) -pl bench dependency:copy@s3-plugin
+	@AWS_EC2_METADATA_DISABLED=true $(BENCH_JAVA) \
+	    -Dbench.s3-plugin=$(BENCH_TARGET)/flink-s3-fs-hadoop.jar org.thalweg.bench.Bench H-s3 $(ARGS)
+
+test: test-rust test-java test-e2e ## Run the four targets below, the last on one line
+	$(MAKE) test-s3 LINES=$(firstword $(LINES))
 
 test-rust: tools ## Test the engine
 	cargo test --workspace --locked
@@ -56,7 +62,7 @@ test-e2e: jar $(DISTRIBUTIONS) $(PYFLINKS) ## Test the jars on Flink's distribut
 test-s3: jar $(DISTRIBUTIONS) .cache/seaweedfs ## Test the jars against an S3 server
 	$(call each_line,-pl e2e test -Dtest.tags=s3)
 
-soak: jar $(DISTRIBUTIONS) ## Run the full-size tests
+soak: jar $(DISTRIBUTIONS) test-s3 ## Run the full-size tests
 	cargo test --release --workspace --locked -- --ignored
 	$(call each_line,-Psoak test)
 

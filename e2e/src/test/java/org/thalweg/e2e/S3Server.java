@@ -1,88 +1,47 @@
 package org.thalweg.e2e;
 
-import static org.thalweg.e2e.Patience.await;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.toMap;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
+import java.util.Set;
+import java.util.TreeSet;
 
 /** SeaweedFS on 127.0.0.1 with one bucket. Tests look into it through its filer, not S3. */
 final class S3Server implements AutoCloseable {
     static final String BUCKET = "s3://state";
 
     private static final String BUCKET_FOLDER = "/buckets/state";
-    private static final String ACCESS_KEY = "test-access-key";
-    private static final String SECRET_KEY = "test-secret-key";
 
-    private final Loopback s3 = Loopback.free();
-    private final Loopback filer = Loopback.free();
-    private final Process process;
+    private final Process script;
+    private final Loopback filer;
 
-    S3Server(Path folder) throws IOException {
-        Files.createDirectories(folder);
-        Files.writeString(
-                folder.resolve("identities.json"),
-                """
-                {"identities": [{"name": "flink", "actions": ["Admin", "Read", "List", "Write"],
-                  "credentials": [{"accessKey": "%s", "secretKey": "%s"}]}]}
-                """
-                        .formatted(ACCESS_KEY, SECRET_KEY));
-        List<String> command =
-                new ArrayList<>(
-                        List.of(
-                                Build.WEED.toString(),
-                                "-logtostderr",
-                                "server",
-                                "-dir=" + folder,
-                                "-ip=" + Loopback.HOST,
-                                "-ip.bind=" + Loopback.HOST,
-                                "-master.telemetry=false",
-                                "-master.peers=none",
-                                "-master.volumeSizeLimitMB=1024",
-                                "-volume.max=32",
-                                "-filer.port=" + filer.port(),
-                                "-filer.localSocket=filer.sock",
-                                "-s3",
-                                "-s3.port=" + s3.port(),
-                                "-s3.port.iceberg=0",
-                                "-s3.localSocket=s3.sock",
-                                "-s3.config=identities.json"));
-        for (String port :
-                "master.port master.port.grpc volume.port volume.port.grpc filer.port.grpc s3.port.grpc"
-                        .split(" ", -1)) {
-            command.add("-" + port + "=" + Loopback.free().port());
-        }
-        process =
-                new ProcessBuilder(command)
-                        .directory(folder.toFile())
-                        .redirectErrorStream(true)
-                        .redirectOutput(folder.resolve("server.log").toFile())
+    /** Starts the server, and points Flink's S3 plugin at it. */
+    S3Server(Installation flink) throws IOException {
+        script =
+                new ProcessBuilder("../scripts/s3-server", flink.home.resolve("s3").toString())
                         .start();
-        Runtime.getRuntime().addShutdownHook(new Thread(process::destroyForcibly));
+        Map<String, String> settings =
+                script.inputReader(UTF_8)
+                        .lines()
+                        .takeWhile(line -> !line.isEmpty())
+                        .map(line -> line.split("=", 2))
+                        .collect(toMap(sides -> sides[0], sides -> sides[1]));
+        if (settings.isEmpty()) {
+            throw new IOException(new String(script.getErrorStream().readAllBytes(), UTF_8));
+        }
+        filer = new Loopback(Integer.parseInt(settings.remove("filer.port")));
+        flink.add("plugins/s3", Build.FOLDER.resolve("flink-s3-fs-hadoop.jar"));
+        for (Map.Entry<String, String> setting : settings.entrySet()) {
+            flink.set(setting.getKey(), setting.getValue());
+        }
     }
 
-    /** Waits for the server, creates the bucket, and points Flink's S3 plugin at it. */
-    void connect(Installation flink) throws IOException {
-        await("the bucket").until(() -> filer.send("POST", BUCKET_FOLDER + "/") != null);
-        await("the S3 endpoint").until(() -> s3.send("GET", "/status") != null);
-        flink.add("plugins/s3", Build.FOLDER.resolve("flink-s3-fs-hadoop.jar"))
-                .set("s3.endpoint", s3.url())
-                .set("s3.path.style.access", true)
-                .set("s3.access-key", ACCESS_KEY)
-                .set("s3.secret-key", SECRET_KEY)
-                .set(
-                        "s3.aws.credentials.provider",
-                        "org.apache.hadoop.fs.s3a.SimpleAWSCredentialsProvider");
-    }
-
-    /** The size of each object in the bucket, by its address. */
-    Map<String, Long> objects() throws IOException, InterruptedException {
-        Map<String, Long> objects = new TreeMap<>();
+    /** The address of each object in the bucket. */
+    Set<String> objects() throws IOException, InterruptedException {
+        Set<String> objects = new TreeSet<>();
         collect(BUCKET_FOLDER, objects);
         return objects;
     }
@@ -92,11 +51,12 @@ final class S3Server implements AutoCloseable {
     }
 
     @Override
-    public void close() {
-        process.destroyForcibly().onExit().join();
+    public void close() throws IOException {
+        script.getOutputStream().close();
+        script.onExit().join();
     }
 
-    private void collect(String folder, Map<String, Long> objects)
+    private void collect(String folder, Set<String> objects)
             throws IOException, InterruptedException {
         for (JsonNode entry : filer.json(folder + "/?limit=100000").path("Entries")) {
             String path = entry.path("FullPath").asText();
@@ -104,7 +64,7 @@ final class S3Server implements AutoCloseable {
             if (isFolder) {
                 collect(path, objects);
             } else {
-                objects.put(path.replace(BUCKET_FOLDER, BUCKET), entry.path("FileSize").asLong());
+                objects.add(path.replace(BUCKET_FOLDER, BUCKET));
             }
         }
     }

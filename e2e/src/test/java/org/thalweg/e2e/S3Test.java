@@ -7,7 +7,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import java.util.TreeSet;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -23,6 +22,7 @@ class S3Test {
                     60,
                     LedgerInput.Pace.PER_CHECKPOINT);
     private static final String CHECKPOINTS = S3Server.BUCKET + "/checkpoints";
+    private static final String REMOTE_FOLDER = CHECKPOINTS + "/thalweg/";
 
     @Test
     void stateFiveTimesTheQuotaSurvivesAKillAndALazyRescale() throws Exception {
@@ -35,75 +35,77 @@ class S3Test {
                 // Too little to hold the state, so that reads reach the server.
                 .set("state.backend.thalweg.memory.fixed-per-slot", "8mb");
 
-        try (S3Server s3 = new S3Server(flink.home.resolve("s3-server"))) {
-            s3.connect(flink);
-            try (Cluster cluster = Cluster.start(flink)) {
-                Ledger ledger = new Ledger(cluster, INPUT);
-                Job first = submit(ledger);
-                ledger.assertRunsOnThalweg(first);
-                await("most of the state to be remote")
-                        .until(() -> first.metric("thalweg.remote_bytes") >= 3 * QUOTA_BYTES);
-                await("local files within the quota")
-                        .until(() -> Folders.bytesUnder(local) <= QUOTA_BYTES);
+        try (S3Server s3 = new S3Server(flink);
+                Cluster cluster = Cluster.start(flink)) {
+            Ledger ledger = new Ledger(cluster, INPUT);
+            Job first = submit(ledger);
+            ManualCheckpoints.during(first, () -> ledger.awaitExactRound(first));
+            assertThat(first.failures()).isEmpty();
+            await("four fifths of the state to be remote")
+                    .until(() -> first.metric("thalweg.remote_bytes") >= 4 * QUOTA_BYTES);
+            await("reads from the server").until(() -> first.metric("thalweg.remote_reads") > 0);
+            await("local files within the quota")
+                    .until(() -> Folders.bytesUnder(local) <= QUOTA_BYTES);
+            await("files in the remote folder, for the kill to leave behind")
+                    .until(
+                            () ->
+                                    s3.objects().stream()
+                                            .anyMatch(it -> it.startsWith(REMOTE_FOLDER)));
 
-                cluster.killAndReplace(cluster.taskManagers().get(0));
-                Set<String> abandoned = flinksOwn(s3.objects().keySet());
-                await("a restore").until(() -> first.restores() > 0);
-                ledger.awaitExactRound(first);
-                first.cancel();
+            cluster.killAndReplace(cluster.taskManagers().get(0));
+            await("a restore").until(() -> first.restores() > 0);
+            ManualCheckpoints.during(first, () -> ledger.awaitExactRound(first));
+            first.cancel();
 
-                Job rescaled =
-                        submit(
-                                ledger,
-                                "--fromSavepoint",
-                                first.latestCheckpoint(),
-                                "--claimMode",
-                                "CLAIM",
-                                "--parallelism",
-                                "2");
-                ledger.assertRunsOnThalweg(rescaled);
-                rescaled.cancel();
+            Job rescaled =
+                    submit(
+                            ledger,
+                            "--fromSavepoint",
+                            first.latestCheckpoint(),
+                            "--claimMode",
+                            "CLAIM",
+                            "--parallelism",
+                            "2");
+            ManualCheckpoints.during(rescaled, () -> ledger.awaitExactRound(rescaled));
+            assertThat(rescaled.failures()).isEmpty();
+            assertThat(cluster.taskManagerLogs())
+                    .containsPattern("restores key groups \\[0, 63] .* lazily")
+                    .containsPattern("restores key groups \\[64, 127] .* lazily");
+            rescaled.cancel();
 
-                String metadataFile = rescaled.latestCheckpoint() + "/_metadata";
-                String metadata = s3.read(metadataFile);
-                await("nothing but the retained checkpoint")
-                        .untilAsserted(
-                                () -> {
-                                    Set<String> left = s3.objects().keySet();
-                                    left.removeAll(abandoned);
-                                    left.removeIf(object -> metadata.contains(nameOf(object)));
-                                    assertThat(left).containsExactly(metadataFile);
-                                    assertThat(Folders.filesUnder(local)).isEmpty();
-                                });
-                assertThat(
-                                flink.run(
-                                        List.of(
-                                                "java",
-                                                "-cp",
-                                                "lib/*",
-                                                "org.thalweg.Tool",
-                                                "verify",
-                                                rescaled.latestCheckpoint())))
-                        .contains("No damage found");
-            }
+            String retained = rescaled.latestCheckpoint();
+            awaitNothingBut(retained + "/_metadata", s3);
+            await("no local files").until(() -> Folders.filesUnder(local).isEmpty());
+            assertThat(
+                            flink.run(
+                                    List.of(
+                                            "java",
+                                            "-cp",
+                                            "lib/*",
+                                            "org.thalweg.Tool",
+                                            "verify",
+                                            retained)))
+                    .contains("No damage found");
         }
     }
 
     private static Job submit(Ledger ledger, String... more) throws Exception {
-        List<String> options = new ArrayList<>(List.of(Job.RETAIN_CHECKPOINTS));
+        List<String> options = new ArrayList<>(List.of(more));
+        options.add(Job.RETAIN_CHECKPOINTS);
+        options.add(ManualCheckpoints.INSTEAD_OF_PERIODIC);
         options.add("-Dexecution.checkpointing.dir=" + CHECKPOINTS);
-        options.addAll(List.of(more));
         return ledger.submit(options.toArray(String[]::new));
     }
 
-    /**
-     * The objects in Flink's own folders. With any backend, Flink never learns of those that a
-     * killed TaskManager had uploaded and not yet reported, and so never removes them.
-     */
-    private static Set<String> flinksOwn(Set<String> objects) {
-        Set<String> own = new TreeSet<>(objects);
-        own.removeIf(object -> !object.matches(CHECKPOINTS + "/\\w{32}/(shared|chk-\\d+)/[^/]+"));
-        return own;
+    private static void awaitNothingBut(String metadataFile, S3Server s3) throws Exception {
+        String metadata = s3.read(metadataFile);
+        await("nothing but the retained checkpoint")
+                .untilAsserted(
+                        () -> {
+                            Set<String> left = s3.objects();
+                            left.removeIf(object -> metadata.contains(nameOf(object)));
+                            assertThat(left).containsExactly(metadataFile);
+                        });
     }
 
     private static String nameOf(String object) {
