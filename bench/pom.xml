@@ -114,6 +114,20 @@
           </annotationProcessorPaths>
         </configuration>
       </plugin>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <execution>
+            <!-- Only `make bench-s3` asks for it. -->
+            <id>s3-plugin</id>
+            <configuration>
+              <artifact>org.apache.flink:flink-s3-fs-hadoop:${flink.extras.version}</artifact>
+              <outputDirectory>${project.build.directory}</outputDirectory>
+              <stripVersion>true</stripVersion>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
     </plugins>
   </build>
 

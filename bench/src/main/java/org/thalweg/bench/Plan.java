@@ -52,8 +52,13 @@ final class Plan {
     }
 
     private static List<Target> part(String name) {
+        boolean everything = name.equalsIgnoreCase(EVERYTHING);
         return Targets.ALL.stream()
-                .filter(t -> name.equalsIgnoreCase(EVERYTHING) || name.equalsIgnoreCase(t.part()))
+                .filter(
+                        t ->
+                                everything
+                                        ? !t.part().equals(Targets.ON_S3)
+                                        : name.equalsIgnoreCase(t.part()))
                 .toList();
     }
 

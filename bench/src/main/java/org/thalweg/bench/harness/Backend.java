@@ -19,6 +19,8 @@ public enum Backend {
     THALWEG_NO_JOIN_CACHE(THALWEG, Map.of("state.backend.thalweg.cache.joins", "false")),
     THALWEG_NO_SEPARATION(THALWEG, Map.of("state.backend.thalweg.separation.mode", "NEVER")),
     THALWEG_NO_TUNER(THALWEG, Map.of("state.backend.thalweg.tuner.mode", "DISABLED")),
+    THALWEG_BURST(
+            THALWEG, Map.of("state.backend.thalweg.tuner.burst.start.1", "2000-01-01 00:00:00")),
     ROCKSDB(null, Map.of("state.backend.type", "rocksdb")),
     ROCKSDB_TUNED(
             null,

@@ -10,6 +10,7 @@ public enum Figure {
     WALL_SECONDS("wall s", 1),
     NANOS_PER_CALL("ns/call", 1),
     FIRST_RECORD_SECONDS("ms to first record", 1e-3),
+    FULL_SPEED_SECONDS("ms to full speed", 1e-3),
     LATENCY_P999_MICROS("us p99.9", 1),
     RECORDS_PER_SECOND("k records/s", 1e3),
     PEAK_RESIDENT_BYTES("MB peak", 1e6),

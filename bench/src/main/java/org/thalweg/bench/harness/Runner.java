@@ -1,5 +1,6 @@
 package org.thalweg.bench.harness;
 
+import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -69,6 +70,11 @@ public final class Runner implements Series, AutoCloseable {
 
     @Override
     public void close() throws IOException {
+        for (Object value : computed.values()) {
+            if (value instanceof Closeable resource) {
+                resource.close();
+            }
+        }
         FileUtils.deleteDirectory(scratch.toFile());
     }
 

@@ -7,7 +7,10 @@ public interface Series {
     /** A setup for another backend, whose files last until the series ends. */
     Setup lastingSetup(Backend backend) throws Exception;
 
-    /** Computes a value for the first measurement that asks, and hands it to the later ones. */
+    /**
+     * Computes a value for the first measurement that asks, and hands it to the later ones. One
+     * that can be closed is, when the series ends.
+     */
     <T> T once(Object key, Callable<T> computation) throws Exception;
 
     /** The outcome of another workload under the same conditions, measured now if need be. */

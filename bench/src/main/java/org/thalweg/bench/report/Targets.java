@@ -5,6 +5,8 @@ import static org.thalweg.bench.harness.Backend.FORST_ASYNC;
 import static org.thalweg.bench.harness.Backend.ROCKSDB;
 import static org.thalweg.bench.harness.Backend.ROCKSDB_INGEST;
 import static org.thalweg.bench.harness.Backend.ROCKSDB_TUNED;
+import static org.thalweg.bench.harness.Backend.THALWEG;
+import static org.thalweg.bench.harness.Backend.THALWEG_BURST;
 import static org.thalweg.bench.harness.Backend.THALWEG_EAGER;
 import static org.thalweg.bench.harness.Backend.THALWEG_LAZY;
 import static org.thalweg.bench.harness.Backend.THALWEG_NO_JOIN_CACHE;
@@ -15,6 +17,7 @@ import static org.thalweg.bench.harness.Backend.THALWEG_NO_TUNER;
 import static org.thalweg.bench.harness.Backend.THALWEG_NO_VALUE_CACHE;
 import static org.thalweg.bench.harness.Figure.CPU_SECONDS;
 import static org.thalweg.bench.harness.Figure.FIRST_RECORD_SECONDS;
+import static org.thalweg.bench.harness.Figure.FULL_SPEED_SECONDS;
 import static org.thalweg.bench.harness.Figure.LATENCY_P999_MICROS;
 import static org.thalweg.bench.harness.Figure.NANOS_PER_CALL;
 import static org.thalweg.bench.harness.Figure.SYNC_P99_MILLIS;
@@ -33,6 +36,7 @@ import org.thalweg.bench.direct.PastMemory.Access;
 import org.thalweg.bench.direct.Phases;
 import org.thalweg.bench.direct.Rescale;
 import org.thalweg.bench.direct.Savepoints;
+import org.thalweg.bench.direct.Surge;
 import org.thalweg.bench.harness.Backend;
 import org.thalweg.bench.harness.Setup;
 import org.thalweg.bench.harness.Workload;
@@ -56,11 +60,14 @@ public final class Targets {
             Stream.of(Q20.variant("1s"), Q20.variant("1s-tenth", Q20.size() / 10))
                     .map(q -> q.with(Setup.CHECKPOINT_INTERVAL, "1s"))
                     .toList();
-    private static final List<Workload> RESCALES = List.of(Rescale.OUT, Rescale.IN);
     private static final List<Workload> SMALL_RESCALES =
-            RESCALES.stream().map(r -> r.variant("tenth", r.size() / 10)).toList();
+            Rescale.LOCAL.stream().map(r -> r.variant("tenth", r.size() / 10)).toList();
     private static final List<Workload> SAVEPOINTS = List.of(Savepoints.WRITE, Savepoints.RESTORE);
     private static final List<Workload> SPARSE_JOIN = List.of(Queries.SPARSE_JOIN);
+    private static final List<Workload> SURGE = List.of(Surge.WORKLOAD);
+
+    /** The one part that needs a server, and so is left out of "all". */
+    public static final String ON_S3 = "H-s3";
 
     public static final Target HEADLINE = cpu("A", Queries.HEADLINE, ROCKSDB).onAverage(3.0, 3.9);
 
@@ -81,8 +88,16 @@ public final class Targets {
                     Target.of("F", UPLOADS, UPLOADED_BYTES, ROCKSDB_TUNED).onEach(2, 4),
                     Target.of("F", UPLOADS, WRITTEN_BYTES, ROCKSDB_TUNED).onEach(2, 4),
                     Target.of("G", OFTEN_CHECKPOINTED, SYNC_P99_MILLIS, ROCKSDB).onEach(5, 20),
-                    restore("H", RESCALES, THALWEG_EAGER).onEach(2),
-                    restore("H", RESCALES, THALWEG_LAZY).onEach(10, 50),
+                    restore("H", Rescale.LOCAL, THALWEG_EAGER).onEach(2),
+                    restore("H", Rescale.LOCAL, THALWEG_LAZY).onEach(10, 50),
+                    catchUp("H", Rescale.LOCAL, THALWEG_EAGER, RESTORE_MODES),
+                    catchUp("H", Rescale.LOCAL, THALWEG_LAZY, RESTORE_MODES),
+                    catchUp("H", Rescale.LOCAL, THALWEG_LAZY, THALWEG_EAGER),
+                    restore(ON_S3, Rescale.ON_S3, THALWEG_EAGER),
+                    restore(ON_S3, Rescale.ON_S3, THALWEG_LAZY),
+                    catchUp(ON_S3, Rescale.ON_S3, THALWEG_EAGER, RESTORE_MODES),
+                    catchUp(ON_S3, Rescale.ON_S3, THALWEG_LAZY, RESTORE_MODES),
+                    catchUp(ON_S3, Rescale.ON_S3, THALWEG_LAZY, THALWEG_EAGER),
                     restore("H-small", SMALL_RESCALES, THALWEG_LAZY).onEach(5),
                     Target.of("I", SAVEPOINTS, WALL_SECONDS, ROCKSDB).onEach(1.5, 3),
                     Target.of(
@@ -105,7 +120,9 @@ public final class Targets {
                     feature(under64Mb(Q20), THALWEG_NO_JOIN_CACHE),
                     feature(Access.JOIN_COUNT.workload(), ROCKSDB_TUNED),
                     cpu("tuner", List.of(Phases.WORKLOAD), THALWEG_NO_TUNER).onEach(1.15),
-                    cpu("tuner-nexmark", Queries.HEADLINE, THALWEG_NO_TUNER));
+                    cpu("tuner-nexmark", Queries.HEADLINE, THALWEG_NO_TUNER),
+                    cpu("burst", SURGE, THALWEG).by(THALWEG_BURST),
+                    Target.of("burst", SURGE, WRITTEN_BYTES, THALWEG).by(THALWEG_BURST));
 
     private Targets() {}
 
@@ -123,6 +140,11 @@ public final class Targets {
 
     private static Target restore(String part, List<Workload> workloads, Backend mode) {
         return Target.of(part, workloads, FIRST_RECORD_SECONDS, RESTORE_MODES).by(mode);
+    }
+
+    private static Target catchUp(
+            String part, List<Workload> workloads, Backend mode, Backend... peers) {
+        return Target.of(part, workloads, FULL_SPEED_SECONDS, peers).by(mode);
     }
 
     private static Target feature(Workload workload, Backend without) {
