@@ -40,25 +40,14 @@ pub fn counters<'local>(
     env: &mut JNIEnv<'local>,
     counters: &[(&str, u64)],
 ) -> Outcome<JObject<'local>> {
-    map(env, counters, |env, &count| {
-        let count = i64::try_from(count).unwrap_or(i64::MAX);
-        Ok(env.new_object("java/lang/Long", "(J)V", &[count.into()])?)
-    })
-}
-
-/// Makes a `Map<String, V>` that keeps the order.
-pub fn map<'local, V>(
-    env: &mut JNIEnv<'local>,
-    entries: &[(&str, V)],
-    to_java: impl for<'frame> Fn(&mut JNIEnv<'frame>, &V) -> Outcome<JObject<'frame>>,
-) -> Outcome<JObject<'local>> {
     const PUT: &str = "(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;";
     let map = env.new_object("java/util/LinkedHashMap", "()V", &[])?;
-    for (name, value) in entries {
+    for &(name, count) in counters {
         env.with_local_frame(8, |env| -> Outcome<()> {
             let name = env.new_string(name)?;
-            let value = to_java(env, value)?;
-            env.call_method(&map, "put", PUT, &[(&name).into(), (&value).into()])?;
+            let count = i64::try_from(count).unwrap_or(i64::MAX);
+            let count = env.new_object("java/lang/Long", "(J)V", &[count.into()])?;
+            env.call_method(&map, "put", PUT, &[(&name).into(), (&count).into()])?;
             Ok(())
         })?;
     }

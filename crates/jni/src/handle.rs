@@ -30,6 +30,14 @@ pub fn get<T: Any + Send + Sync>(handle: jlong) -> Outcome<Arc<T>> {
         .map_err(|_| Failure::misuse("a handle of another type"))
 }
 
+/// Runs the body of a native that has nothing to do once its object is closed.
+pub fn if_open<T: Any + Send + Sync>(env: JNIEnv, handle: jlong, body: impl FnOnce(&T)) {
+    guard(env, |_| match get(handle) {
+        Err(Failure::Closed) => Ok(()),
+        object => object.map(|object| body(&object)),
+    });
+}
+
 #[unsafe(no_mangle)]
 extern "system" fn Java_org_thalweg_engine_NativeObject_release(
     env: JNIEnv,

@@ -3,6 +3,7 @@
 
 mod archive;
 mod budget;
+mod buffer;
 mod convert;
 mod failure;
 mod folder_lock;

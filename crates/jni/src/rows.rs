@@ -13,6 +13,29 @@ use crate::{convert, handle};
 
 const ABSENT: jint = -1;
 
+/// Declares a native that takes the session and its selected row, and then the closure's own
+/// arguments. The closure gets the former as a `Call`, and may use `?`.
+macro_rules! on_row {
+    ($name:ident, |$call:ident $(, $argument:ident: $kind:ty)*| $(-> $result:ty)? { $($body:tt)* }) => {
+        #[unsafe(no_mangle)]
+        extern "system" fn $name(
+            env: JNIEnv,
+            _: JClass,
+            session: Option<&mut Session>,
+            target: jint,
+            row_start: jint,
+            row_end: jint,
+            $($argument: $kind),*
+        ) $(-> $result)? {
+            with_session(env, session, |session| {
+                let $call = session.select(target, row_start, row_end)?;
+                let result = { $($body)* };
+                Ok(result)
+            })
+        }
+    };
+}
+
 fn length_if_found((found, length): (bool, jint)) -> jint {
     if found { length } else { ABSENT }
 }
@@ -27,253 +50,76 @@ fn elements(mut bytes: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
     })
 }
 
-#[unsafe(no_mangle)]
-extern "system" fn Java_org_thalweg_engine_Session_get(
-    env: JNIEnv,
-    _: JClass,
-    session: Option<&mut Session>,
-    target: jint,
-    row_start: jint,
-    row_end: jint,
-) -> jint {
-    with_session(env, session, |session| {
-        session
-            .read(|store, input, output| {
-                let row = input.row(target, row_start, row_end)?;
-                Ok(store.get(row, output)?)
-            })
-            .map(length_if_found)
-    })
-}
+on_row!(Java_org_thalweg_engine_Session_get, |call| -> jint {
+    length_if_found(call.output.fill(|output| call.store.get(call.row, output))?)
+});
 
-#[unsafe(no_mangle)]
-extern "system" fn Java_org_thalweg_engine_Session_put(
-    env: JNIEnv,
-    _: JClass,
-    session: Option<&mut Session>,
-    target: jint,
-    row_start: jint,
-    row_end: jint,
-    end: jint,
-) {
-    with_session(env, session, |session| {
-        session.call(|store, input| {
-            let row = input.row(target, row_start, row_end)?;
-            Ok(store.put(row, input.slice(row_end, end)?)?)
-        })
-    });
-}
+on_row!(Java_org_thalweg_engine_Session_put, |call, end: jint| {
+    call.store.put(call.row, call.after_row(end)?)?;
+});
 
-#[unsafe(no_mangle)]
-extern "system" fn Java_org_thalweg_engine_Session_clear(
-    env: JNIEnv,
-    _: JClass,
-    session: Option<&mut Session>,
-    target: jint,
-    row_start: jint,
-    row_end: jint,
-) {
-    with_session(env, session, |session| {
-        session.call(|store, input| Ok(store.clear(input.row(target, row_start, row_end)?)?))
-    });
-}
+on_row!(Java_org_thalweg_engine_Session_clear, |call| {
+    call.store.clear(call.row)?;
+});
 
-#[unsafe(no_mangle)]
-extern "system" fn Java_org_thalweg_engine_Session_isEmpty(
-    env: JNIEnv,
-    _: JClass,
-    session: Option<&mut Session>,
-    target: jint,
-    row_start: jint,
-    row_end: jint,
-) -> jboolean {
-    with_session(env, session, |session| {
-        session.call(|store, input| {
-            let row = input.row(target, row_start, row_end)?;
-            Ok(store.is_empty(row)?.into())
-        })
-    })
-}
+on_row!(Java_org_thalweg_engine_Session_isEmpty, |call| -> jboolean {
+    call.store.is_empty(call.row)?.into()
+});
 
-#[unsafe(no_mangle)]
-extern "system" fn Java_org_thalweg_engine_Session_getCell(
-    env: JNIEnv,
-    _: JClass,
-    session: Option<&mut Session>,
-    target: jint,
-    row_start: jint,
-    row_end: jint,
-    end: jint,
-) -> jint {
-    with_session(env, session, |session| {
-        session
-            .read(|store, input, output| {
-                let row = input.row(target, row_start, row_end)?;
-                Ok(store.get_cell(row, input.slice(row_end, end)?, output)?)
-            })
-            .map(length_if_found)
-    })
-}
+on_row!(Java_org_thalweg_engine_Session_getCell, |call, end: jint| -> jint {
+    let cell = call.after_row(end)?;
+    length_if_found(call.output.fill(|output| call.store.get_cell(call.row, cell, output))?)
+});
 
-#[unsafe(no_mangle)]
-extern "system" fn Java_org_thalweg_engine_Session_containsCell(
-    env: JNIEnv,
-    _: JClass,
-    session: Option<&mut Session>,
-    target: jint,
-    row_start: jint,
-    row_end: jint,
-    end: jint,
-) -> jboolean {
-    with_session(env, session, |session| {
-        session.call(|store, input| {
-            let row = input.row(target, row_start, row_end)?;
-            Ok(store.contains_cell(row, input.slice(row_end, end)?)?.into())
-        })
-    })
-}
+on_row!(Java_org_thalweg_engine_Session_containsCell, |call, end: jint| -> jboolean {
+    call.store.contains_cell(call.row, call.after_row(end)?)?.into()
+});
 
-#[unsafe(no_mangle)]
-extern "system" fn Java_org_thalweg_engine_Session_removeCell(
-    env: JNIEnv,
-    _: JClass,
-    session: Option<&mut Session>,
-    target: jint,
-    row_start: jint,
-    row_end: jint,
-    end: jint,
-) {
-    with_session(env, session, |session| {
-        session.call(|store, input| {
-            let row = input.row(target, row_start, row_end)?;
-            Ok(store.remove_cell(row, input.slice(row_end, end)?)?)
-        })
-    });
-}
+on_row!(Java_org_thalweg_engine_Session_removeCell, |call, end: jint| {
+    call.store.remove_cell(call.row, call.after_row(end)?)?;
+});
 
-#[unsafe(no_mangle)]
-extern "system" fn Java_org_thalweg_engine_Session_putCell(
-    env: JNIEnv,
-    _: JClass,
-    session: Option<&mut Session>,
-    target: jint,
-    row_start: jint,
-    row_end: jint,
-    cell_end: jint,
-    end: jint,
-) {
-    with_session(env, session, |session| {
-        session.call(|store, input| {
-            let row = input.row(target, row_start, row_end)?;
-            let cell = input.slice(row_end, cell_end)?;
-            Ok(store.put_cell(row, cell, input.slice(cell_end, end)?)?)
-        })
-    });
-}
+on_row!(Java_org_thalweg_engine_Session_putCell, |call, cell_end: jint, end: jint| {
+    call.store.put_cell(call.row, call.after_row(cell_end)?, call.input.slice(cell_end, end)?)?;
+});
 
-#[unsafe(no_mangle)]
-extern "system" fn Java_org_thalweg_engine_Session_writeList(
-    env: JNIEnv,
-    _: JClass,
-    session: Option<&mut Session>,
-    target: jint,
-    row_start: jint,
-    row_end: jint,
-    end: jint,
-    replace: jboolean,
-) {
-    with_session(env, session, |session| {
-        session.call(|store, input| {
-            let row = input.row(target, row_start, row_end)?;
-            let elements = elements(input.slice(row_end, end)?);
-            match replace {
-                0 => Ok(store.append(row, elements)?),
-                _ => Ok(store.replace(row, elements)?),
-            }
-        })
-    });
-}
+on_row!(Java_org_thalweg_engine_Session_writeList, |call, end: jint, replace: jboolean| {
+    let elements = elements(call.after_row(end)?);
+    match replace {
+        0 => call.store.append(call.row, elements)?,
+        _ => call.store.replace(call.row, elements)?,
+    }
+});
 
-/// Starts at the first cell if `end` is negative. Inverts the length if there may be more cells.
-#[unsafe(no_mangle)]
-extern "system" fn Java_org_thalweg_engine_Session_scan(
-    env: JNIEnv,
-    _: JClass,
-    session: Option<&mut Session>,
-    target: jint,
-    row_start: jint,
-    row_end: jint,
-    end: jint,
-    with_keys: jboolean,
-    max_cells: jint,
-    max_bytes: jint,
-) -> jint {
-    with_session(env, session, |session| {
-        let limit =
-            ScanLimit { cells: convert::number(max_cells)?, bytes: convert::number(max_bytes)? };
-        let parts = match with_keys {
-            0 => Parts::Values,
-            _ => Parts::Both,
-        };
-        let (scanned, length) = session.read(|store, input, output| {
-            let row = input.row(target, row_start, row_end)?;
-            let after = (end >= 0).then(|| input.slice(row_end, end)).transpose()?;
-            Ok(store.scan(row, after, limit, parts, output)?)
-        })?;
-        Ok(if scanned.more { !length } else { length })
-    })
-}
+// Starts at the first cell if `end` is negative. Inverts the length if there may be more cells.
+on_row!(Java_org_thalweg_engine_Session_scan, |call,
+                                               end: jint,
+                                               with_keys: jboolean,
+                                               cells: jint,
+                                               bytes: jint|
+ -> jint {
+    let after = (end >= 0).then(|| call.after_row(end)).transpose()?;
+    let limit = ScanLimit { cells: convert::number(cells)?, bytes: convert::number(bytes)? };
+    let parts = match with_keys {
+        0 => Parts::Values,
+        _ => Parts::Both,
+    };
+    let (scanned, length) =
+        call.output.fill(|output| call.store.scan(call.row, after, limit, parts, output))?;
+    if scanned.more { !length } else { length }
+});
 
-#[unsafe(no_mangle)]
-extern "system" fn Java_org_thalweg_engine_Session_viewRow(
-    env: JNIEnv,
-    _: JClass,
-    session: Option<&mut Session>,
-    target: jint,
-    row_start: jint,
-    row_end: jint,
-) -> jlong {
-    with_session(env, session, |session| {
-        session.call(|store, input| {
-            let row = input.row(target, row_start, row_end)?;
-            Ok(handle::register(store.view_row(row)?))
-        })
-    })
-}
+on_row!(Java_org_thalweg_engine_Session_viewRow, |call| -> jlong {
+    handle::register(call.store.view_row(call.row)?)
+});
 
-#[unsafe(no_mangle)]
-extern "system" fn Java_org_thalweg_engine_Session_addTimer(
-    env: JNIEnv,
-    _: JClass,
-    session: Option<&mut Session>,
-    target: jint,
-    row_start: jint,
-    row_end: jint,
-) -> jboolean {
-    with_session(env, session, |session| {
-        session.call(|store, input| {
-            let row = input.row(target, row_start, row_end)?;
-            Ok(store.add_timer(row)?.into())
-        })
-    })
-}
+on_row!(Java_org_thalweg_engine_Session_addTimer, |call| -> jboolean {
+    call.store.add_timer(call.row)?.into()
+});
 
-#[unsafe(no_mangle)]
-extern "system" fn Java_org_thalweg_engine_Session_removeTimer(
-    env: JNIEnv,
-    _: JClass,
-    session: Option<&mut Session>,
-    target: jint,
-    row_start: jint,
-    row_end: jint,
-) -> jboolean {
-    with_session(env, session, |session| {
-        session.call(|store, input| {
-            let row = input.row(target, row_start, row_end)?;
-            Ok(store.remove_timer(row)?.into())
-        })
-    })
-}
+on_row!(Java_org_thalweg_engine_Session_removeTimer, |call| -> jboolean {
+    call.store.remove_timer(call.row)?.into()
+});
 
 #[unsafe(no_mangle)]
 extern "system" fn Java_org_thalweg_engine_Session_peekTimer(
@@ -283,15 +129,11 @@ extern "system" fn Java_org_thalweg_engine_Session_peekTimer(
     state: jint,
     poll_first: jboolean,
 ) -> jint {
-    with_session(env, session, |session| {
+    with_session(env, session, |Session { store, output, .. }| {
         let state = convert::state(state)?;
-        session
-            .read(|store, _, output| {
-                if poll_first != 0 {
-                    store.poll_timer(state)?;
-                }
-                Ok(store.peek_timer(state, output)?.is_some())
-            })
-            .map(length_if_found)
+        if poll_first != 0 {
+            store.poll_timer(state)?;
+        }
+        output.fill(|output| Ok(store.peek_timer(state, output)?.is_some())).map(length_if_found)
     })
 }

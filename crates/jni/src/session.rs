@@ -1,87 +1,55 @@
-//! The memory of a Java `Session`: an input buffer that Java writes and an output buffer that it
-//! reads, both directly and only between calls.
+//! The memory of a Java `Session`: an input buffer that Java writes and an output buffer that it reads.
 //!
 //! Unlike a handle, a session is a plain pointer, because a table would cost more than a read.
-//! Java confines it to one thread and passes zero once it has closed it.
+//! Java uses it from one thread at a time and passes zero once it has closed it.
 
 use std::sync::Arc;
 
 use jni::JNIEnv;
 use jni::objects::JClass;
 use jni::sys::{jint, jlong};
-use thalweg_engine::{Charge, Error, Row, StateId, Store};
+use thalweg_engine::{Row, StateId, Store};
 
+use crate::buffer::Buffer;
 use crate::convert;
 use crate::failure::{Failure, Outcome, guard};
 use crate::store::{self, OpenStore};
 
-/// Java reads the first field.
+/// Java finds the output through the first field.
 #[repr(C)]
 pub struct Session {
-    output_address: u64,
-    output: Vec<u8>,
-    input: Vec<u8>,
-    charged_bytes: usize,
-    charge: Option<Charge>,
-    store: Arc<OpenStore>,
+    pub output: Buffer,
+    input: Buffer,
+    pub store: Arc<OpenStore>,
 }
 
-/// The arguments of one operation.
-#[derive(Clone, Copy)]
-pub struct Input<'a>(&'a [u8]);
+/// One operation on a row.
+pub struct Call<'a> {
+    pub store: &'a Store,
+    pub row: Row<'a>,
+    pub input: &'a Buffer,
+    pub output: &'a mut Buffer,
+    row_end: jint,
+}
 
-impl<'a> Input<'a> {
+impl<'a> Call<'a> {
     #[inline(always)]
-    pub fn slice(self, start: jint, end: jint) -> Outcome<&'a [u8]> {
-        // A negative bound wraps to one that no buffer reaches.
-        self.0
-            .get(start as usize..end as usize)
-            .ok_or_else(|| Failure::misuse("arguments outside the session's buffer"))
-    }
-
-    /// `target` has the state in its upper half and the key group in its lower half.
-    #[inline(always)]
-    pub fn row(self, target: jint, start: jint, end: jint) -> Outcome<Row<'a>> {
-        Ok(Row {
-            state: StateId((target >> 16) as u16),
-            key_group: target as u16,
-            key: self.slice(start, end)?,
-        })
+    pub fn after_row(&self, end: jint) -> Outcome<&'a [u8]> {
+        self.input.slice(self.row_end, end)
     }
 }
 
 impl Session {
+    /// `target` has the state in its upper half and the key group in its lower half.
     #[inline(always)]
-    pub fn call<T>(&self, body: impl FnOnce(&Store, Input) -> Outcome<T>) -> Outcome<T> {
-        body(&self.store, Input(&self.input))
-    }
-
-    /// Runs an operation that fills the output, and returns the output's length as well.
-    #[inline(always)]
-    pub fn read<T>(
-        &mut self,
-        body: impl FnOnce(&Store, Input, &mut Vec<u8>) -> Outcome<T>,
-    ) -> Outcome<(T, jint)> {
-        self.output.clear();
-        let result = body(&self.store, Input(&self.input), &mut self.output)?;
-        self.output_address = self.output.as_ptr().expose_provenance() as u64;
-        self.settle_charge();
-        Ok((result, convert::number(self.output.len() as i64)?))
-    }
-
-    #[inline(always)]
-    fn settle_charge(&mut self) {
-        let bytes = self.input.capacity() + self.output.capacity();
-        if bytes != self.charged_bytes {
-            self.charge_anew(bytes);
-        }
-    }
-
-    #[cold]
-    fn charge_anew(&mut self, bytes: usize) {
-        self.charge = None;
-        self.charge = Some(self.store.budget.charge_transfer(bytes));
-        self.charged_bytes = bytes;
+    pub fn select(&mut self, target: jint, row_start: jint, row_end: jint) -> Outcome<Call<'_>> {
+        let Self { store, input, output } = self;
+        let row = Row {
+            state: StateId((target >> 16) as u16),
+            key_group: target as u16,
+            key: input.slice(row_start, row_end)?,
+        };
+        Ok(Call { store, row, input, output, row_end })
     }
 }
 
@@ -108,14 +76,9 @@ extern "system" fn Java_org_thalweg_engine_Session_open(
     store: jlong,
 ) -> Option<Box<Session>> {
     guard(env, |_| {
-        Ok(Some(Box::new(Session {
-            output_address: 0,
-            output: Vec::new(),
-            input: Vec::new(),
-            charged_bytes: 0,
-            charge: None,
-            store: store::get(store)?,
-        })))
+        let store = store::get(store)?;
+        let [output, input] = [(); 2].map(|()| Buffer::new(store.budget.clone()));
+        Ok(Some(Box::new(Session { output, input, store })))
     })
 }
 
@@ -139,17 +102,7 @@ extern "system" fn Java_org_thalweg_engine_Session_resizeInput(
     session: Option<&mut Session>,
     capacity: jint,
 ) -> jlong {
-    with_session(env, session, |session| {
-        let capacity: usize = convert::number(capacity)?;
-        let input = &mut session.input;
-        input
-            .try_reserve_exact(capacity.saturating_sub(input.len()))
-            .map_err(|_| Error::Limit(format!("no memory for a value of {capacity} bytes")))?;
-        input.resize(capacity, 0);
-        input.shrink_to_fit();
-        session.settle_charge();
-        Ok(session.input.as_mut_ptr().expose_provenance() as jlong)
-    })
+    with_session(env, session, |session| session.input.resize(convert::number(capacity)?))
 }
 
 #[unsafe(no_mangle)]
@@ -158,9 +111,5 @@ extern "system" fn Java_org_thalweg_engine_Session_dropOutput(
     _: JClass,
     session: Option<&mut Session>,
 ) {
-    with_session(env, session, |session| {
-        session.output = Vec::new();
-        session.settle_charge();
-        Ok(())
-    });
+    with_session(env, session, |session| session.output.resize(0));
 }

@@ -9,6 +9,7 @@ use jni::sys::{jboolean, jint, jlong};
 use thalweg_engine::{CopyId, Sharing, Snapshot};
 
 use crate::failure::{Failure, Outcome, guard};
+use crate::store::OpenStore;
 use crate::{convert, handle, store, upload, wire};
 
 /// In the order of Java's `Sharing`.
@@ -40,10 +41,8 @@ extern "system" fn Java_org_thalweg_snapshot_NativeSnapshot_forbidReuse(
     store: jlong,
     copy: jlong,
 ) {
-    guard(env, |_| {
-        store::get(store)?.forbid_reuse(CopyId(copy.cast_unsigned()));
-        Ok(())
-    });
+    let copy = CopyId(copy.cast_unsigned());
+    handle::if_open(env, store, |store: &OpenStore| store.forbid_reuse(copy));
 }
 
 #[unsafe(no_mangle)]
@@ -53,12 +52,7 @@ extern "system" fn Java_org_thalweg_snapshot_NativeSnapshot_confirm(
     store: jlong,
     checkpoint: jlong,
 ) {
-    guard(env, |_| {
-        if let Ok(store) = store::get(store) {
-            store.confirm(checkpoint);
-        }
-        Ok(())
-    });
+    handle::if_open(env, store, |store: &OpenStore| store.confirm(checkpoint));
 }
 
 #[unsafe(no_mangle)]
@@ -68,12 +62,7 @@ extern "system" fn Java_org_thalweg_snapshot_NativeSnapshot_abort(
     store: jlong,
     checkpoint: jlong,
 ) {
-    guard(env, |_| {
-        if let Ok(store) = store::get(store) {
-            store.abort(checkpoint);
-        }
-        Ok(())
-    });
+    handle::if_open(env, store, |store: &OpenStore| store.abort(checkpoint));
 }
 
 #[unsafe(no_mangle)]
@@ -176,10 +165,5 @@ extern "system" fn Java_org_thalweg_snapshot_NativeSnapshot_cancel(
     _: JClass,
     snapshot: jlong,
 ) {
-    guard(env, |_| {
-        if let Ok(snapshot) = get(snapshot) {
-            snapshot.cancel();
-        }
-        Ok(())
-    });
+    handle::if_open(env, snapshot, Snapshot::cancel);
 }

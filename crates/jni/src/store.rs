@@ -144,12 +144,7 @@ extern "system" fn Java_org_thalweg_engine_Store_view(
 
 #[unsafe(no_mangle)]
 extern "system" fn Java_org_thalweg_engine_Store_cancel(env: JNIEnv, _: JClass, store: jlong) {
-    guard(env, |_| {
-        if let Ok(store) = get(store) {
-            store.cancel();
-        }
-        Ok(())
-    });
+    handle::if_open(env, store, |store: &OpenStore| store.cancel());
 }
 
 #[unsafe(no_mangle)]
@@ -159,13 +154,10 @@ extern "system" fn Java_org_thalweg_engine_Store_setTime(
     store: jlong,
     millis: jlong,
 ) {
-    guard(env, |_| {
-        if let Ok(store) = get(store)
-            && let Some(clock) = &store.manual_clock
-        {
+    handle::if_open(env, store, |store: &OpenStore| {
+        if let Some(clock) = &store.manual_clock {
             clock.set(millis);
         }
-        Ok(())
     });
 }
 
@@ -192,20 +184,5 @@ extern "system" fn Java_org_thalweg_engine_Store_stateCounters<'local>(
         let state = convert::state(state)?;
         let counters = get(store).map(|store| store.state_counters(state));
         convert::counters(env, &counters.unwrap_or_default())
-    })
-}
-
-#[unsafe(no_mangle)]
-extern "system" fn Java_org_thalweg_engine_Store_meanings<'local>(
-    env: JNIEnv<'local>,
-    _: JClass,
-    per_state: jboolean,
-) -> JObject<'local> {
-    guard(env, |env| {
-        let meanings = match per_state {
-            0 => Store::COUNTERS,
-            _ => Store::STATE_COUNTERS,
-        };
-        convert::map(env, meanings, |env, text| Ok(env.new_string(text)?.into()))
     })
 }

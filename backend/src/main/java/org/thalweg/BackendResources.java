@@ -37,6 +37,10 @@ final class BackendResources implements AutoCloseable {
     final RemoteStorage remote;
     final Store store;
     final Session session;
+
+    /** PyFlink serves states on its own threads while the task thread works on the timers. */
+    final Session timerSession;
+
     final Pins pins;
     final StateRegistry registry;
 
@@ -73,6 +77,7 @@ final class BackendResources implements AutoCloseable {
                                     parameters.getKeyGroupRange(),
                                     parameters.getTtlTimeProvider()));
             session = own(store.openSession());
+            timerSession = own(store.openSession());
             pins = own(new Pins());
             registry = new StateRegistry(store);
             cancellation = own(new CloseableRegistry());
@@ -125,6 +130,7 @@ final class BackendResources implements AutoCloseable {
     void releaseUnused() {
         pins.releaseAbandoned();
         session.trim();
+        timerSession.trim();
     }
 
     private <T extends AutoCloseable> T own(T resource) {

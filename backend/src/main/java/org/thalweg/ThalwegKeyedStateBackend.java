@@ -53,17 +53,19 @@ public final class ThalwegKeyedStateBackend<K> extends KeyedBackendBase<K> {
             BackendResources resources,
             CurrentKey<K> key,
             StatePolicy policy,
+            long heapListBytes,
             Snapshots<K> snapshots) {
         super(parameters, key.serializer(), tracking, resources.cancellation, key);
         this.resources = resources;
         Store store = resources.store;
-        StateContext<K> context = new StateContext<>(store, resources.session, key, resources.pins);
+        StateContext<K> context =
+                new StateContext<>(store, resources.session, key, resources.pins, heapListBytes);
         this.states = new StateFactory<>(context, resources.registry, policy, ttlTimeProvider);
         this.keys = new KeyStreams<>(context, resources.registry);
         this.timers =
                 new TimerQueueFactory(
                         store,
-                        resources.session,
+                        resources.timerSession,
                         resources.pins,
                         resources.registry,
                         policy,

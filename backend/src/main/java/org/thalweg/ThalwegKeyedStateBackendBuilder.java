@@ -77,11 +77,12 @@ final class ThalwegKeyedStateBackendBuilder<K> {
                         resources.store,
                         resources.registry,
                         resources.remote,
+                        resources.pins,
                         key.serializer(),
                         resources.cancellation,
                         settings.incremental(),
                         generation);
         return new ThalwegKeyedStateBackend<>(
-                parameters, tracking, resources, key, policy, snapshots);
+                parameters, tracking, resources, key, policy, settings.heapListBytes(), snapshots);
     }
 }

@@ -90,6 +90,13 @@ public final class ThalwegOptions {
                     .withDescription(
                             "When memory is neither managed nor fixed: each store's memory for everything but changed rows. Unset, as much as the write buffer.");
 
+    public static final ConfigOption<MemorySize> LIST_ON_HEAP =
+            key(PREFIX + "memory.list-on-heap")
+                    .memoryType()
+                    .noDefaultValue()
+                    .withDescription(
+                            "The largest list, in serialised bytes, that `ListState.get` brings to the Java heap whole. A larger one is streamed. Unset, a sixteenth of the heap.");
+
     public static final ConfigOption<List<String>> LOCAL_DIRS =
             key(PREFIX + "local.dirs")
                     .stringType()
@@ -188,10 +195,10 @@ public final class ThalwegOptions {
     public static final ConfigOption<Double> BYPASS_HIT_RATIO =
             key(PREFIX + "cache.bypass-hit-ratio")
                     .doubleType()
-                    .defaultValue(0.2)
+                    .defaultValue(0.1)
                     .withFallbackKeys(OMNI_PREFIX + "state-cache-bypass-hitRatio")
                     .withDescription(
-                            "While a state's hit ratio is below this, only a sample of what it reads from files is kept. The cache comes back when the ratio does.");
+                            "While a state's hit ratio is below this, only a sample of what it reads from files is kept. The cache comes back when the ratio does. The default applies only once memory is full.");
 
     public static final ConfigOption<Boolean> JOIN_CACHE =
             key(PREFIX + "cache.joins")

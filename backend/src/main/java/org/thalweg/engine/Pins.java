@@ -7,9 +7,9 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * Releases the views and cursors that a job abandons: iterables have no {@code close}, and streams
- * are often left open. It has no thread, which would keep a job's class loader alive; it looks for
- * garbage whenever it is used. Thread-safe.
+ * Releases the views, cursors and snapshots that a job abandons: iterables have no {@code close},
+ * and streams are often left open. It has no thread, which would keep a job's class loader alive;
+ * it looks for garbage whenever it is used. Thread-safe.
  */
 public final class Pins implements AutoCloseable {
     private final ReferenceQueue<Object> unreachable = new ReferenceQueue<>();

@@ -2,8 +2,11 @@ package org.thalweg.engine;
 
 import static org.apache.flink.core.memory.MemoryUtils.UNSAFE;
 
+import java.io.IOException;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
+
 /**
- * One thread's way to the rows of a {@link Store}. Not thread-safe, {@link #close} included; after
+ * A way to the rows of a {@link Store}, for one thread at a time, {@link #close} included; after
  * that every call throws.
  *
  * <p>Arguments are written to {@link #input()} one after the other, and each operation is one JNI
@@ -27,6 +30,7 @@ public final class Session implements AutoCloseable {
     /** Larger buffers are given back after use. */
     private static final int RETAINED_BYTES = 256 * 1024;
 
+    private static final int PIECE_BYTES = RETAINED_BYTES / 2;
     private static final int MAX_INPUT_BYTES = Integer.MAX_VALUE - 8;
 
     private final Store store;
@@ -39,6 +43,7 @@ public final class Session implements AutoCloseable {
 
     private int prefixLength;
     private boolean oversized;
+    private int operations;
 
     private int target;
     private int rowStart;
@@ -61,6 +66,7 @@ public final class Session implements AutoCloseable {
 
     /** Starts an operation: drops all input but the prefix, and returns the position after it. */
     public int begin() {
+        operations++;
         input.rewind(prefixLength);
         if (oversized || manualClock) {
             maintain();
@@ -70,7 +76,22 @@ public final class Session implements AutoCloseable {
 
     /** Gives back large buffers now, where the next operation may be long in coming. */
     public void trim() {
-        begin();
+        if (oversized) {
+            begin();
+        }
+    }
+
+    /**
+     * Adds a job's object to the input. A lazy view may call a state while it is being serialized,
+     * which replaces the input and the selected row, so this operation must not go on.
+     */
+    public <T> void serialize(T object, TypeSerializer<T> serializer) throws IOException {
+        int operation = operations;
+        serializer.serialize(object, input);
+        if (operation != operations) {
+            throw new IllegalStateException(
+                    "Keyed state was used while a value was being serialized for it, by that value or by another thread. Copy a lazy view of state before storing it.");
+        }
     }
 
     /** Keeps what has been written so far at the start of the input, for later operations. */
@@ -89,8 +110,20 @@ public final class Session implements AutoCloseable {
         rowEnd = input.position();
     }
 
-    public int bytesAfterRow() {
-        return input.position() - rowEnd;
+    /** Begins an operation on the row, or the timer, whose key is at hand as bytes. */
+    public void beginRow(int state, int keyGroup, byte[] key, int from, int to) {
+        int start = begin();
+        input.write(key, from, to - from);
+        selectRow(state, keyGroup, start);
+    }
+
+    public void beginRow(int state, int keyGroup, byte[] key) {
+        beginRow(state, keyGroup, key, 0, key.length);
+    }
+
+    /** Whether the elements after the row are enough for one call. Many go in several. */
+    public boolean holdsPiece() {
+        return input.position() - rowEnd > PIECE_BYTES;
     }
 
     /** Takes the input after the row as the key of a cell whose value follows. */
@@ -98,15 +131,24 @@ public final class Session implements AutoCloseable {
         cellEnd = input.position();
     }
 
-    /** Starts one element of a list, and returns the mark for {@link #endElement}. */
-    public int beginElement() {
+    /** Adds an element of a list, after its length. */
+    public <T> void addElement(T element, TypeSerializer<T> serializer) throws IOException {
+        int mark = beginElement();
+        serialize(element, serializer);
+        input.patchLength(mark);
+    }
+
+    /** Adds an element that is at hand as bytes. */
+    public void addElement(byte[] bytes, int from, int to) {
+        int mark = beginElement();
+        input.write(bytes, from, to - from);
+        input.patchLength(mark);
+    }
+
+    private int beginElement() {
         int mark = input.position();
         input.writeInt(0);
         return mark;
-    }
-
-    public void endElement(int mark) {
-        input.patchLength(mark);
     }
 
     /** Reads the row's value, if there is one. */
@@ -202,7 +244,10 @@ public final class Session implements AutoCloseable {
 
     void growInput(long neededBytes) {
         if (neededBytes > MAX_INPUT_BYTES) {
-            throw new EngineException("A serialized key and value take more than 2 GiB.");
+            throw new EngineException(
+                    "The state '"
+                            + store.nameOf(target >>> Short.SIZE)
+                            + "' refuses a value of 2 GiB or more. The limit is 1 GiB.");
         }
         // The slack keeps the copying linear while a large value is written piece by piece.
         resizeInput(Math.min(neededBytes + neededBytes / 2, MAX_INPUT_BYTES));

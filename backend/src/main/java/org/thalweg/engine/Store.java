@@ -2,6 +2,7 @@ package org.thalweg.engine;
 
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import javax.annotation.Nullable;
 import org.apache.flink.runtime.state.KeyGroupRange;
@@ -17,6 +18,7 @@ public final class Store extends NativeObject {
     /** Stands for "no limit" in {@link #configure}. */
     public static final long FOREVER = -1;
 
+    private final Map<Integer, String> names = new ConcurrentHashMap<>();
     private final KeyGroupRange keyGroups;
     @Nullable private final TtlTimeProvider manualTime;
 
@@ -69,7 +71,13 @@ public final class Store extends NativeObject {
     /** Returns the id of the state with this name, which is created unless it exists. */
     @SuppressWarnings("EnumOrdinal")
     public int state(String name, Shape shape) {
-        return state(handle(), name, shape.ordinal());
+        int id = state(handle(), name, shape.ordinal());
+        names.put(id, name);
+        return id;
+    }
+
+    String nameOf(int state) {
+        return names.getOrDefault(state, "");
     }
 
     /**
@@ -111,18 +119,6 @@ public final class Store extends NativeObject {
     /** One state's counters, always in the same order. Empty once closed. */
     public Map<String, Long> stateCounters(int state) {
         return stateCounters(handle(), state);
-    }
-
-    /** What each of {@link #counters()} means. */
-    public static Map<String, String> counterMeanings() {
-        NativeLibrary.load();
-        return meanings(false);
-    }
-
-    /** What each of {@link #stateCounters(int)} means. */
-    public static Map<String, String> stateCounterMeanings() {
-        NativeLibrary.load();
-        return meanings(true);
     }
 
     /**
@@ -171,6 +167,4 @@ public final class Store extends NativeObject {
     private static native Map<String, Long> counters(long store);
 
     private static native Map<String, Long> stateCounters(long store, int state);
-
-    private static native Map<String, String> meanings(boolean perState);
 }

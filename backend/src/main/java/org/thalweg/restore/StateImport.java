@@ -51,9 +51,7 @@ abstract class StateImport {
     abstract void add(int keyGroup, byte[] key, byte[] value) throws IOException;
 
     final void startRow(int keyGroup, byte[] key, int rowEnd) {
-        int start = session.begin();
-        session.input().write(key, prefixBytes, rowEnd - prefixBytes);
-        session.selectRow(stateId, keyGroup, start);
+        session.beginRow(stateId, keyGroup, key, prefixBytes, rowEnd);
     }
 
     private static TypeSerializer<?> serializer(
@@ -87,7 +85,6 @@ abstract class StateImport {
     }
 
     private static final class Lists extends StateImport {
-        private static final int PIECE_BYTES = 64 * 1024;
 
         private final TypeSerializer<?> elements;
         private final DataInputDeserializer in = new DataInputDeserializer();
@@ -105,12 +102,10 @@ abstract class StateImport {
                 do {
                     int start = in.getPosition();
                     elements.deserialize(in);
-                    int mark = session.beginElement();
-                    session.input().write(value, start, in.getPosition() - start);
-                    session.endElement(mark);
+                    session.addElement(value, start, in.getPosition());
                     // The delimiter, unless this was the last element.
                     in.skipBytes(1);
-                } while (in.available() > 0 && session.input().position() < PIECE_BYTES);
+                } while (in.available() > 0 && !session.holdsPiece());
                 session.append();
             }
             in.releaseArrays();

@@ -34,6 +34,8 @@ final class Catalog {
             new Setting<>(ThalwegOptions.MEMORY_WRITE_BUFFER, BUDGET);
     static final Setting<MemorySize> MEMORY_OFF_HEAP =
             new Setting<>(ThalwegOptions.MEMORY_OFF_HEAP, BUDGET);
+    static final Setting<MemorySize> LIST_ON_HEAP =
+            new Setting<>(ThalwegOptions.LIST_ON_HEAP, Syntax.size("64 MB", "1 KB"));
     static final Setting<List<String>> LOCAL_DIRS =
             new Setting<>(ThalwegOptions.LOCAL_DIRS, Folders.LOCAL_LIST);
     static final Setting<Compression> COMPRESSION =
@@ -113,6 +115,7 @@ final class Catalog {
                     MEMORY_PER_TASK_MANAGER,
                     MEMORY_WRITE_BUFFER,
                     MEMORY_OFF_HEAP,
+                    LIST_ON_HEAP,
                     LOCAL_DIRS,
                     COMPRESSION,
                     TIERING,

@@ -89,6 +89,11 @@ public final class ThalwegSettings implements Serializable {
         return writeBuffer.add(config.get(Catalog.MEMORY_OFF_HEAP).orElse(writeBuffer)).getBytes();
     }
 
+    /** The size above which a list is streamed, in the JVM that asks. */
+    public long heapListBytes() {
+        return bytes(Catalog.LIST_ON_HEAP).orElse(Runtime.getRuntime().maxMemory() / 16);
+    }
+
     /** Absolute paths; none if the TaskManager's working directory is to be used. */
     public List<String> localFolders() {
         return config.get(Catalog.LOCAL_DIRS).orElse(Collections.emptyList());

@@ -11,8 +11,6 @@ import org.apache.flink.runtime.state.KeyGroupRange;
 import org.apache.flink.runtime.state.KeyValueStateIterator;
 import org.apache.flink.runtime.state.StreamCompressionDecorator;
 import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot;
-import org.thalweg.engine.Store;
-import org.thalweg.snapshot.NativeSnapshot.Sharing;
 import org.thalweg.state.RegisteredState;
 
 /**
@@ -20,7 +18,6 @@ import org.thalweg.state.RegisteredState;
  * all the order that the format asks for, so the entries stream with no sort and no temporary file.
  */
 final class CanonicalSavepoint<K> implements FullSnapshotResources<K> {
-    private static final long NO_CHECKPOINT_ID = -1;
 
     private final List<StateMetaInfoSnapshot> metaInfos = new ArrayList<>();
     private final List<StateExport> exports = new ArrayList<>();
@@ -31,7 +28,7 @@ final class CanonicalSavepoint<K> implements FullSnapshotResources<K> {
 
     /** Runs on the task thread, and keeps only what another thread may use. */
     CanonicalSavepoint(
-            Store store,
+            NativeSnapshot snapshot,
             Collection<RegisteredState> states,
             TypeSerializer<K> keySerializer,
             KeyGroupRange keyGroups,
@@ -47,7 +44,7 @@ final class CanonicalSavepoint<K> implements FullSnapshotResources<K> {
         this.keySerializer = keySerializer.duplicate();
         this.keyGroups = keyGroups;
         this.compression = compression;
-        this.snapshot = NativeSnapshot.take(store, NO_CHECKPOINT_ID, Sharing.NONE);
+        this.snapshot = snapshot;
     }
 
     @Override

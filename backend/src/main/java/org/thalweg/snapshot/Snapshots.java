@@ -25,6 +25,7 @@ import org.apache.flink.runtime.state.StateBackend.KeyedStateBackendParameters;
 import org.apache.flink.runtime.state.StreamCompressionDecorator;
 import org.apache.flink.runtime.state.StreamStateHandle;
 import org.apache.flink.runtime.state.metainfo.StateMetaInfoSnapshot;
+import org.thalweg.engine.Pins;
 import org.thalweg.engine.Store;
 import org.thalweg.remote.RemoteStorage;
 import org.thalweg.snapshot.NativeSnapshot.Sharing;
@@ -33,13 +34,16 @@ import org.thalweg.state.StateRegistry;
 
 /**
  * The synchronous part of a store's checkpoints and savepoints. It runs on the task thread, does no
- * I/O, and hands the rest to objects that stay valid when the store is disposed.
+ * I/O, and hands the rest to objects that fail cleanly once the store is disposed.
  */
 @Internal
 public final class Snapshots<K> {
+    private static final long NO_CHECKPOINT_ID = -1;
+
     private final Store store;
     private final StateRegistry states;
     private final RemoteStorage remote;
+    private final Pins pins;
     private final TypeSerializer<K> keySerializer;
     private final CloseableRegistry cancelRegistry;
     private final boolean incremental;
@@ -53,6 +57,7 @@ public final class Snapshots<K> {
             Store store,
             StateRegistry states,
             RemoteStorage remote,
+            Pins pins,
             TypeSerializer<K> keySerializer,
             CloseableRegistry cancelRegistry,
             boolean incremental,
@@ -60,6 +65,7 @@ public final class Snapshots<K> {
         this.store = store;
         this.states = states;
         this.remote = remote;
+        this.pins = pins;
         this.keySerializer = keySerializer;
         this.cancelRegistry = cancelRegistry;
         this.incremental = incremental;
@@ -101,7 +107,7 @@ public final class Snapshots<K> {
                 localRecovery.isLocalBackupEnabled() && !savepoint
                         ? new LocalBackup(localRecovery, checkpointId)
                         : null;
-        NativeSnapshot snapshot = NativeSnapshot.take(store, checkpointId, sharing);
+        NativeSnapshot snapshot = take(checkpointId, sharing);
         return new CheckpointWriter(origin, checkpointId, snapshot, serializers, files, backup)
                 .toAsyncSnapshotFutureTask(cancelRegistry);
     }
@@ -110,7 +116,7 @@ public final class Snapshots<K> {
     public SavepointResources<K> savepoint() {
         return new SavepointResources<>(
                 new CanonicalSavepoint<>(
-                        store,
+                        take(NO_CHECKPOINT_ID, Sharing.NONE),
                         states.all(),
                         keySerializer,
                         origin.keyGroups,
@@ -125,6 +131,11 @@ public final class Snapshots<K> {
 
     public void notifyCheckpointAborted(long checkpointId) {
         NativeSnapshot.abort(store.handle(), checkpointId);
+    }
+
+    /** Flink never releases a snapshot that it starts just as the task is being cancelled. */
+    private NativeSnapshot take(long checkpointId, Sharing sharing) {
+        return pins.hold(NativeSnapshot.take(store, checkpointId, sharing));
     }
 
     private Sharing sharing(SharingFilesStrategy strategy) {

@@ -27,11 +27,8 @@ final class MapRow<UK, UV> {
     }
 
     Session selectRow() {
-        Session session = state.session;
-        int start = session.begin();
-        session.input().write(rowKey);
-        session.selectRow(state.id, keyGroup, start);
-        return session;
+        state.session.beginRow(state.id, keyGroup, rowKey);
+        return state.session;
     }
 
     Session selectCell(byte[] batch, int cell) {

@@ -20,7 +20,7 @@ abstract class SingleValueState<K, N, V> extends RowState<K, N, V> {
 
     public final void updateInternal(V value) throws IOException {
         selectRow();
-        serializer.serialize(value, session.input());
+        session.serialize(value, serializer);
         session.put();
     }
 

@@ -11,11 +11,16 @@ public final class StateContext<K> {
     final CurrentKey<K> key;
     final Pins pins;
 
-    /** The session is the task thread's, and the one that holds the key. */
-    public StateContext(Store store, Session session, CurrentKey<K> key, Pins pins) {
+    /** A list of more serialized bytes than this is streamed. */
+    final long heapListBytes;
+
+    /** The session is the one that holds the key. */
+    public StateContext(
+            Store store, Session session, CurrentKey<K> key, Pins pins, long heapListBytes) {
         this.store = store;
         this.session = session;
         this.key = key;
         this.pins = pins;
+        this.heapListBytes = heapListBytes;
     }
 }

@@ -19,11 +19,8 @@ import org.thalweg.engine.View;
 @SuppressWarnings("NullAway.Init")
 final class ThalwegListState<K, N, E> extends RowState<K, N, List<E>>
         implements InternalListState<K, N, E> {
-    /** Up to this size a list is handed over whole; a larger one is streamed. */
-    private static final int WHOLE_LIST_BYTES = 8 << 20;
-
-    /** Many elements go to the engine in pieces of about this size. */
-    private static final int PIECE_BYTES = 128 << 10;
+    /** Up to this size one call reads a list; a larger one is read through a view. */
+    private static final int SCAN_BYTES = 8 << 20;
 
     private static final int QUERY_DELIMITER = ',';
 
@@ -42,12 +39,13 @@ final class ThalwegListState<K, N, E> extends RowState<K, N, List<E>>
 
     @Nullable
     @Override
-    public Iterable<E> get() throws IOException {
+    public List<E> get() throws IOException {
         selectRow();
-        if (session.scan(false, false, Integer.MAX_VALUE, WHOLE_LIST_BYTES)) {
-            View view = session.viewRow();
+        if (scanIsCutShort()) {
+            StreamedList<E> list =
+                    new StreamedList<>(context, id, session.viewRow(), elementSerializer);
             session.trim();
-            return new StreamedList<>(context, id, view, elementSerializer);
+            return list.exceeds(context.heapListBytes) ? list : list.load();
         }
         BufferInput scanned = session.output();
         if (scanned.available() == 0) {
@@ -64,17 +62,20 @@ final class ThalwegListState<K, N, E> extends RowState<K, N, List<E>>
     @Nullable
     @Override
     public List<E> getInternal() throws IOException {
-        Iterable<E> elements = get();
-        return elements instanceof StreamedList
-                ? ((StreamedList<E>) elements).drain()
-                : (List<E>) elements;
+        List<E> elements = get();
+        return elements instanceof StreamedList ? ((StreamedList<E>) elements).load() : elements;
+    }
+
+    private boolean scanIsCutShort() {
+        return session.scan(
+                false, false, Integer.MAX_VALUE, (int) Math.min(SCAN_BYTES, context.heapListBytes));
     }
 
     @Override
     public void add(E value) throws IOException {
         Preconditions.checkNotNull(value, "You cannot add null to a ListState.");
         selectRow();
-        writeElement(value);
+        session.addElement(value, elementSerializer);
         session.append();
     }
 
@@ -93,12 +94,16 @@ final class ThalwegListState<K, N, E> extends RowState<K, N, List<E>>
         write(values, true);
     }
 
-    private void write(List<E> values, boolean replace) throws IOException {
-        Preconditions.checkNotNull(values, "List of values to add cannot be null.");
+    private void write(List<E> list, boolean replace) throws IOException {
+        Preconditions.checkNotNull(list, "List of values to add cannot be null.");
+        // The list may be a lazy view that reads state, which it must not do in the midst of a
+        // write.
+        @SuppressWarnings("unchecked")
+        E[] values = (E[]) list.toArray();
         for (E value : values) {
             Preconditions.checkNotNull(value, "You cannot add null to a ListState.");
         }
-        if (values.isEmpty()) {
+        if (values.length == 0) {
             if (replace) {
                 clear();
             }
@@ -107,12 +112,12 @@ final class ThalwegListState<K, N, E> extends RowState<K, N, List<E>>
         boolean replacing = replace;
         selectRow();
         for (E value : values) {
-            if (session.bytesAfterRow() > PIECE_BYTES) {
+            if (session.holdsPiece()) {
                 send(replacing);
                 replacing = false;
                 selectRow();
             }
-            writeElement(value);
+            session.addElement(value, elementSerializer);
         }
         send(replacing);
     }
@@ -123,12 +128,6 @@ final class ThalwegListState<K, N, E> extends RowState<K, N, List<E>>
         } else {
             session.append();
         }
-    }
-
-    private void writeElement(E value) throws IOException {
-        int mark = session.beginElement();
-        elementSerializer.serialize(value, session.input());
-        session.endElement(mark);
     }
 
     @Override
@@ -146,7 +145,7 @@ final class ThalwegListState<K, N, E> extends RowState<K, N, List<E>>
     private void move(N source, N target) {
         setCurrentNamespace(source);
         selectRow();
-        if (session.scan(false, false, Integer.MAX_VALUE, WHOLE_LIST_BYTES)) {
+        if (scanIsCutShort()) {
             moveInPieces(target);
         } else if (session.output().available() > 0) {
             // A scan frames elements just as an append expects them.
@@ -168,11 +167,9 @@ final class ThalwegListState<K, N, E> extends RowState<K, N, List<E>>
             while (more) {
                 selectRow();
                 do {
-                    int mark = session.beginElement();
-                    session.input().write(cells.value());
-                    session.endElement(mark);
+                    session.addElement(cells.value(), 0, cells.valueLength());
                     more = cells.next();
-                } while (more && session.bytesAfterRow() <= PIECE_BYTES);
+                } while (more && !session.holdsPiece());
                 session.append();
             }
         }

@@ -102,7 +102,7 @@ final class ThalwegMapState<K, N, UK, UV> extends RowState<K, N, Map<UK, UV>>
 
     private void selectCell(UK key) throws IOException {
         selectRow();
-        keySerializer.serialize(key, session.input());
+        session.serialize(key, keySerializer);
     }
 
     /** Writes the cell whose key is the session's input after the row. */
@@ -110,7 +110,7 @@ final class ThalwegMapState<K, N, UK, UV> extends RowState<K, N, Map<UK, UV>>
         session.endCell();
         session.input().writeBoolean(value == null);
         if (value != null) {
-            valueSerializer.serialize(value, session.input());
+            session.serialize(value, valueSerializer);
         }
         session.putCell();
     }

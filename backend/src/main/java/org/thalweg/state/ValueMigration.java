@@ -95,9 +95,7 @@ final class ValueMigration {
 
     private void write(Cursor cell, @Nullable Object value) throws IOException {
         Session session = context.session;
-        int start = session.begin();
-        session.input().write(cell.row());
-        session.selectRow(state.id(), cell.keyGroup(), start);
+        session.beginRow(state.id(), cell.keyGroup(), cell.row());
         if (state.shape() == Shape.VALUE) {
             to.serialize(value, session.input());
             session.put();

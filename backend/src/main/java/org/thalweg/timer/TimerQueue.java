@@ -65,9 +65,7 @@ final class TimerQueue<T extends Keyed<?>> implements KeyGroupedInternalPriority
                 CursorIterator<T> timers = read(view.rows(state, store.keyGroups()))) {
             // All go first, since the new bytes of one timer may equal the old bytes of another.
             while (stale.next()) {
-                int start = session.begin();
-                session.input().write(stale.row());
-                session.selectRow(state, stale.keyGroup(), start);
+                session.beginRow(state, stale.keyGroup(), stale.row());
                 session.removeTimer();
             }
             use(newSerializer);

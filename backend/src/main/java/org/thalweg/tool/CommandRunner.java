@@ -50,7 +50,7 @@ public final class CommandRunner {
             err.println(Printable.of(Reason.of(e)));
             err.println("The command verify names every damaged or missing file.");
             return DAMAGED;
-        } catch (RuntimeException | LinkageError e) {
+        } catch (RuntimeException | Error e) {
             // Left uncaught, it would end the JVM with the code that means damage.
             e.printStackTrace(err);
             return WRONG_CALL;

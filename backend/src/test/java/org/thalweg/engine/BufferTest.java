@@ -58,6 +58,21 @@ class BufferTest {
     }
 
     @Test
+    void aValueThatNoBufferHoldsIsRefusedByName(@TempDir Path folder) throws Exception {
+        try (Slot slot = new Slot(Backend.THALWEG, folder)) {
+            Store store =
+                    ((ThalwegKeyedStateBackend<?>) slot.backend(IntSerializer.INSTANCE).open())
+                            .store();
+            store.state("other", Shape.VALUE);
+            try (Session session = store.openSession()) {
+                session.beginRow(store.state("videos", Shape.VALUE), 0, new byte[1]);
+                assertThatThrownBy(() -> session.growInput(2L << 30))
+                        .hasMessageContainingAll("'videos'", "limit is 1 GiB");
+            }
+        }
+    }
+
+    @Test
     void neverReadsPastItsRange() throws IOException {
         BufferInput input = new BufferInput().wrap(new byte[100], 10, 7);
         assertThatThrownBy(input::readLong).isInstanceOf(EOFException.class);

@@ -118,6 +118,7 @@ final class History implements AutoCloseable {
                     default -> Map.of();
                 };
         Configuration configuration = new Configuration();
+        configuration.setString("state.backend.thalweg.memory.list-on-heap", "1 MB");
         settings.forEach(
                 (key, value) -> configuration.setString("state.backend.thalweg." + key, value));
         return configuration;

@@ -35,6 +35,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.thalweg.ThalwegKeyedStateBackend;
 import org.thalweg.testing.Backend;
 import org.thalweg.testing.Coordinator;
 import org.thalweg.testing.Folders;
@@ -155,6 +156,21 @@ class CancellationTest {
 
         assertThat(Folders.files(slot.localFolder())).isEmpty();
         assertThat(Folders.files(coordinator.checkpointFolder())).isEmpty();
+    }
+
+    /**
+     * Flink drops a savepoint's resources unreleased if the task's registry has just been closed.
+     */
+    @Test
+    void aSavepointThatIsNeverReleasedLeavesNoMemoryBehind() throws Exception {
+        var neighbour = (ThalwegKeyedStateBackend<?>) slot.backend(IntSerializer.INSTANCE).open();
+        backend.savepoint().getSnapshotResources().createKVStateIterator().close();
+
+        slot.dispose(backend);
+
+        assertThat(neighbour.budget().usage())
+                .containsEntry("filters", 0L)
+                .containsEntry("segments", 0L);
     }
 
     @Test

@@ -17,6 +17,7 @@ import org.apache.flink.api.common.state.MapStateDescriptor;
 import org.apache.flink.api.common.typeutils.base.IntSerializer;
 import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.runtime.state.AbstractKeyedStateBackend;
 import org.junit.jupiter.api.AfterEach;
@@ -27,6 +28,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.thalweg.ThalwegOptions;
 import org.thalweg.testing.Backend;
 import org.thalweg.testing.Coordinator;
 import org.thalweg.testing.Folders;
@@ -45,7 +47,9 @@ class LargeRowTest {
 
     @BeforeEach
     void open(@TempDir Path folder) throws Exception {
-        slot = new Slot(Backend.THALWEG, folder, BUDGET_MEBIBYTES, new Configuration());
+        Configuration settings =
+                new Configuration().set(ThalwegOptions.LIST_ON_HEAP, MemorySize.ofMebiBytes(8));
+        slot = new Slot(Backend.THALWEG, folder, BUDGET_MEBIBYTES, settings);
         coordinator = new Coordinator(folder);
         backend = slot.backend(IntSerializer.INSTANCE).open();
         backend.setCurrentKey(1);
@@ -194,7 +198,8 @@ class LargeRowTest {
         append(length, length + 10, elementBytes);
 
         assertThatThrownBy(() -> coordinator.savepoint(SavepointFormatType.CANONICAL, backend))
-                .hasMessageContaining("long list");
+                .hasMessageContainingAll("'long list'", "2 GiB", "native savepoint");
+        assertThat(coordinator.savepoint(SavepointFormatType.NATIVE, backend)).hasSize(1);
 
         assertElements(list().get().iterator(), length + 10, elementBytes);
         list().clear();

@@ -1,7 +1,6 @@
 package org.thalweg.snapshot;
 
 import static org.apache.flink.core.execution.SavepointFormatType.CANONICAL;
-import static org.apache.flink.core.execution.SavepointFormatType.NATIVE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -32,9 +31,7 @@ import org.apache.flink.runtime.state.KeyGroupsStateHandle;
 import org.apache.flink.runtime.state.KeyedStateHandle;
 import org.apache.flink.runtime.state.VoidNamespace;
 import org.apache.flink.runtime.state.VoidNamespaceSerializer;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -177,21 +174,6 @@ class CanonicalSavepointTest extends SubtasksTestBase {
                 assertThat(Arrays.deepEquals(read.toArray(), expected.get(key).toArray())).isTrue();
             }
         }
-    }
-
-    @Test
-    @Tag("soak")
-    @Timeout(900)
-    void aListPastTwoGibibytesFailsNamingTheState() throws Exception {
-        var list = new ListStateDescriptor<>("clicks", BytePrimitiveArraySerializer.INSTANCE);
-        var subtasks = start(1, List.of());
-        for (int i = 0; i <= 32 * 1024; i++) {
-            state(subtasks.get(0), "key", list).add(new byte[64 * 1024]);
-        }
-
-        assertThatThrownBy(() -> savepoint(CANONICAL, subtasks))
-                .hasMessageContainingAll("'clicks'", "2 GiB", "native savepoint");
-        assertThat(savepoint(NATIVE, subtasks)).hasSize(1);
     }
 
     @Test
