@@ -45,7 +45,7 @@ class SqlJoinTest {
     private static Map<String, String> joins() {
         Map<String, String> joins = new LinkedHashMap<>();
         String pairs = "l.id, r.id, HASH_CODE(l.payload), HASH_CODE(r.payload) FROM ";
-        String lefts = "l.id, 0, HASH_CODE(l.payload), 0 FROM changing_l l WHERE ";
+        String lefts = "l.id, 0, HASH_CODE(l.payload), 0 FROM ";
         for (String kind : List.of("INNER", "LEFT", "FULL")) {
             joins.put(
                     kind + " of retractions",
@@ -54,12 +54,12 @@ class SqlJoinTest {
                     kind + " with unique keys",
                     pairs + "keyed_l l " + kind + " JOIN keyed_r r ON l.k = r.id");
         }
-        for (String kind : List.of("INNER", "RIGHT")) {
+        for (String kind : List.of("INNER", "RIGHT", "FULL")) {
             joins.put(
                     kind + " of appends",
                     pairs + "appended_l l " + kind + " JOIN appended_r r ON l.k = r.k");
         }
-        for (String kind : List.of("INNER", "FULL")) {
+        for (String kind : List.of("INNER", "LEFT", "FULL")) {
             joins.put(
                     kind + " on an interval",
                     pairs
@@ -68,8 +68,16 @@ class SqlJoinTest {
                             + " JOIN appended_r r ON l.k = r.k"
                             + " AND r.ts BETWEEN l.ts - INTERVAL '5' MINUTE AND l.ts + INTERVAL '3' MINUTE");
         }
-        joins.put("semi", lefts + "EXISTS (SELECT 1 FROM changing_r r WHERE l.k = r.k)");
-        joins.put("anti", lefts + "NOT EXISTS (SELECT 1 FROM changing_r r WHERE l.k = r.k)");
+        for (String input : List.of("changing", "keyed", "appended")) {
+            String left = lefts + input + "_l l WHERE ";
+            String partner =
+                    "EXISTS (SELECT 1 FROM "
+                            + input
+                            + "_r r WHERE l.k = r."
+                            + (input.equals("keyed") ? "id)" : "k)");
+            joins.put("semi of " + input, left + partner);
+            joins.put("anti of " + input, left + "NOT " + partner);
+        }
         return joins;
     }
 
@@ -79,7 +87,8 @@ class SqlJoinTest {
         expected =
                 run(
                         Backend.ROCKSDB,
-                        Map.of(),
+                        // So many states in little managed memory would have it flush all the time.
+                        Map.of("state.backend.rocksdb.memory.managed", "false"),
                         "NoUniqueKey",
                         "HasUniqueKey",
                         "JoinKeyContainsUniqueKey",
@@ -112,13 +121,17 @@ class SqlJoinTest {
     }
 
     @Test
-    void withoutTheJoinCacheAndWithValuesApart() throws Exception {
+    void withTtlWithoutTheJoinCacheAndWithValuesApart() throws Exception {
         assertSameTable(
                 run(
                         Backend.THALWEG,
                         Map.of(
-                                "state.backend.rocksdb.falcon.use-opt-join", "false",
-                                "state.backend.gemini.kv.separate.mode", "GLOBAL_ENABLE")));
+                                "table.exec.state.ttl",
+                                "1 h",
+                                "state.backend.rocksdb.falcon.use-opt-join",
+                                "false",
+                                "state.backend.gemini.kv.separate.mode",
+                                "GLOBAL_ENABLE")));
     }
 
     private static void assertSameTable(Map<String, Integer> actual) {
