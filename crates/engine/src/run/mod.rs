@@ -9,6 +9,7 @@ mod block;
 mod cursor;
 mod fences;
 mod filter;
+mod guide;
 mod output;
 mod partition;
 mod writer;
@@ -21,6 +22,7 @@ use crate::row::{KeyGroups, Place};
 pub(crate) use cursor::RunCursor;
 use fences::Fences;
 pub(crate) use filter::Filter;
+use guide::Guide;
 pub(crate) use output::Output;
 use partition::Partition;
 pub(crate) use partition::Residency;
@@ -82,6 +84,7 @@ struct Resident {
     level: Residency,
     /// Empty while paged.
     partitions: Vec<Partition>,
+    guide: Guide,
     charge: Charge,
 }
 
@@ -98,8 +101,7 @@ pub(crate) struct Run {
 
 impl Run {
     pub fn new(file: Arc<DataFile>, info: RunInfo, blobs: Vec<(Arc<DataFile>, u64)>) -> Self {
-        let charge = file.files.budget.charge(Purpose::Filters, 0);
-        let resident = Resident { level: Residency::Paged, partitions: Vec::new(), charge };
+        let resident = Resident::new(Residency::Paged, &file.files.budget);
         Self { file, info, blobs, outline: OnceLock::new(), resident }
     }
 
@@ -130,8 +132,13 @@ impl Run {
     /// The filter that answers for `target`, if it is in memory.
     #[inline]
     pub fn filter(&self, target: &Target) -> Option<&Filter> {
-        let partitions = &self.resident.partitions;
-        let index = if partitions.len() > 1 { self.loaded_outline()?.find(target) } else { 0 };
+        let Resident { partitions, guide, .. } = &self.resident;
+        let next = guide.count_before(partitions, target.place);
+        let index = match partitions.get(next) {
+            // Only the keys can tell on which side of that start the target lies.
+            Some(next) if next.start == target.place => self.loaded_outline()?.find(target),
+            _ => next.saturating_sub(1),
+        };
         Some(&partitions.get(index)?.filter)
     }
 

@@ -2,10 +2,12 @@
 
 use super::fences::Fences;
 use super::filter::{Filter, PLANES};
+use super::guide::Guide;
 use super::{Outline, Resident, Run, SUMMARY_RANGE_BYTES, Target};
 use crate::Result;
-use crate::budget::prefetch;
+use crate::budget::{Budget, Purpose, prefetch};
 use crate::encoding::{CHECKSUM_BYTES, Decoded, Decoder, seal, unseal};
+use crate::row::Place;
 use std::ops::Range;
 
 /// The cache lines that the places and payloads of a usual index take.
@@ -38,6 +40,8 @@ impl Residency {
 
 #[derive(Clone)]
 pub(super) struct Partition {
+    /// The place of its first row.
+    pub start: Place,
     pub index: Box<[u8]>,
     pub filter: Filter,
 }
@@ -56,8 +60,8 @@ impl Partition {
         let mut rest = Decoder(bytes);
         let blocks = rest.u32()? as usize;
         let words = rest.arrays(blocks * PLANES)?.iter().map(|word| u64::from_le_bytes(*word));
-        BlockIndex::parse(rest.0)?;
-        Ok(Self { filter: Filter::from_words(words.collect()), index: rest.0.into() })
+        let start = BlockIndex::parse(rest.0)?.place(0);
+        Ok(Self { start, filter: Filter::from_words(words.collect()), index: rest.0.into() })
     }
 
     pub fn blocks(&self) -> BlockIndex<'_> {
@@ -72,7 +76,7 @@ impl Partition {
     }
 
     pub fn bytes(&self) -> usize {
-        self.index.len() + 8 * self.filter.words.len() + size_of::<Self>() + 32
+        self.index.len() + 8 * self.filter.words.len() + size_of::<Self>() + 48
     }
 }
 
@@ -129,11 +133,22 @@ impl Run {
             partition.filter.keep_quarters(level.quarters());
             run.resident.push(partition);
         }
+        run.resident.complete();
         Ok(run)
     }
 }
 
 impl Resident {
+    pub(super) fn new(level: Residency, budget: &Budget) -> Self {
+        let charge = budget.charge(Purpose::Filters, 0);
+        Self { level, partitions: Vec::new(), guide: Guide::default(), charge }
+    }
+
+    /// Follows the last `push`.
+    pub(super) fn complete(&mut self) {
+        self.guide = Guide::new(&self.partitions);
+    }
+
     pub(super) fn push(&mut self, partition: Partition) {
         self.charge.resize(self.charge.bytes() + partition.bytes());
         self.partitions.push(partition);

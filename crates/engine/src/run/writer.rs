@@ -63,7 +63,7 @@ impl<'a> RunWriter<'a> {
     pub(super) fn new(output: &'a mut Output, layout: Layout) -> Self {
         let start = output.written.iter().flatten().next_back().map_or(0, |run| run.info.end);
         let empty = RangeInclusive::new(i64::MAX, i64::MIN);
-        let charge = output.files.budget.charge(Purpose::Filters, 0);
+        let resident = Resident::new(Residency::WholeFilter, &output.files.budget);
         Self {
             output,
             layout,
@@ -88,7 +88,7 @@ impl<'a> RunWriter<'a> {
                 access: empty.clone(),
                 expiry: empty,
             },
-            resident: Resident { level: Residency::WholeFilter, partitions: Vec::new(), charge },
+            resident,
             blobs: BlobUse::new(),
         }
     }
@@ -211,8 +211,8 @@ impl<'a> RunWriter<'a> {
     }
 
     fn finish_partition(&mut self) -> Result<()> {
-        let partition =
-            Partition { index: self.index.finish(), filter: Filter::build(&self.hashes) };
+        let (start, index) = (self.partition_fence.place, self.index.finish());
+        let partition = Partition { start, index, filter: Filter::build(&self.hashes) };
         self.hashes.clear();
         self.partition_bytes = 0;
         let (summary, file) = (partition.encode(), self.output.run_file()?);
@@ -240,6 +240,7 @@ impl<'a> RunWriter<'a> {
         if !self.index.is_empty() {
             self.finish_partition()?;
         }
+        self.resident.complete();
         let outline = self.outline.finish();
         let mut sealed = outline.to_vec();
         seal(&mut sealed);
