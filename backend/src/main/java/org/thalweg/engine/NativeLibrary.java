@@ -49,7 +49,9 @@ public final class NativeLibrary {
         if (loaded) {
             return;
         }
-        URL library = find(System.getProperty("os.name", ""), System.getProperty("os.arch", ""));
+        String platform =
+                platform(System.getProperty("os.name", ""), System.getProperty("os.arch", ""));
+        URL library = find(platform);
         Set<Path> folders = new LinkedHashSet<>(preferred);
         folders.add(Paths.get(System.getProperty("java.io.tmpdir")));
         List<String> failures = new ArrayList<>();
@@ -66,16 +68,17 @@ public final class NativeLibrary {
             return;
         }
         throw new EngineException(
-                "Thalweg could not load its native library. It needs one folder that is writable"
-                        + " and not mounted noexec: set "
+                "Thalweg could not load its native library for "
+                        + platform
+                        + ". It needs one folder that is writable and not mounted noexec: set "
                         + ThalwegOptions.NATIVE_LIBRARY_DIR.key()
-                        + " to such a folder (outside Flink, java.io.tmpdir). On Linux"
-                        + " it needs glibc 2.17 or newer, so not Alpine's musl. Tried "
+                        + " to such a folder (outside Flink, java.io.tmpdir). On Linux, a jar from"
+                        + " `make release` needs glibc 2.17 or newer, so not Alpine's musl, and one"
+                        + " from `make jar` the glibc that it was built with. Tried "
                         + String.join("; ", failures));
     }
 
-    static URL find(String osName, String architecture) {
-        String platform = platform(osName, architecture);
+    static URL find(String platform) {
         URL library =
                 NativeLibrary.class.getResource(
                         "/org/thalweg/native/" + platform + "/" + FILE_NAME);
@@ -89,7 +92,7 @@ public final class NativeLibrary {
     }
 
     /** The platform as {@code uname -sm} gives it, which is how the build names it. */
-    private static String platform(String osName, String architecture) {
+    static String platform(String osName, String architecture) {
         String os = osName.startsWith("Mac") ? "darwin" : osName.toLowerCase(Locale.ROOT);
         return os + "-" + (architecture.equals("amd64") ? "x86_64" : architecture);
     }

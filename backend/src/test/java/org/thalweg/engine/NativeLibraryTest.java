@@ -1,9 +1,12 @@
 package org.thalweg.engine;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.io.InputStream;
 import java.lang.ref.WeakReference;
+import java.lang.reflect.Method;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
@@ -19,7 +22,11 @@ import org.apache.flink.util.ChildFirstClassLoader;
 import org.apache.flink.util.function.ThrowingConsumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.thalweg.testing.Backend;
 import org.thalweg.testing.Coordinator;
 import org.thalweg.testing.Slot;
@@ -29,9 +36,41 @@ class NativeLibraryTest {
 
     @Test
     void namesAPlatformThatTheJarLacks() {
-        assertThatThrownBy(() -> NativeLibrary.find("FreeBSD", "riscv64"))
+        assertThatThrownBy(() -> NativeLibrary.find(NativeLibrary.platform("FreeBSD", "riscv64")))
                 .hasMessageContaining("freebsd-riscv64")
                 .hasMessageContaining("make jar");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "Linux, amd64, linux-x86_64",
+        "Linux, aarch64, linux-aarch64",
+        "Mac OS X, x86_64, darwin-x86_64",
+        "Mac OS X, aarch64, darwin-aarch64"
+    })
+    void looksWhereTheBuildPutsTheLibrary(String os, String architecture, String platform) {
+        assertThat(NativeLibrary.platform(os, architecture)).isEqualTo(platform);
+    }
+
+    @Test
+    @EnabledOnOs(OS.LINUX)
+    void namesThePlatformWhoseGlibcIsTooOld() throws Exception {
+        String platform = NativeLibrary.platform("Linux", System.getProperty("os.arch"));
+        Path forNewerGlibc =
+                Files.createDirectories(folder.resolve("org/thalweg/native/" + platform))
+                        .resolve("libthalweg_jni.so");
+        try (InputStream library = NativeLibrary.find(platform).openStream()) {
+            String bytes = new String(library.readAllBytes(), ISO_8859_1);
+            Files.writeString(forNewerGlibc, bytes.replace("GLIBC_2.", "GLIBC_9."), ISO_8859_1);
+        }
+
+        try (URLClassLoader job =
+                classLoaderOf(folder.toUri().toURL(), locationOf(NativeLibrary.class))) {
+            Method load = job.loadClass(NativeLibrary.class.getName()).getMethod("load");
+            assertThatThrownBy(() -> load.invoke(null))
+                    .cause()
+                    .hasMessageContainingAll(platform, "GLIBC_9.", "make release");
+        }
     }
 
     @Test
@@ -77,7 +116,10 @@ class NativeLibraryTest {
     }
 
     private static URLClassLoader jobClassLoader() {
-        URL[] classes = {locationOf(NativeLibrary.class), locationOf(NativeLibraryTest.class)};
+        return classLoaderOf(locationOf(NativeLibrary.class), locationOf(NativeLibraryTest.class));
+    }
+
+    private static URLClassLoader classLoaderOf(URL... classes) {
         return new ChildFirstClassLoader(
                 classes,
                 NativeLibraryTest.class.getClassLoader(),
