@@ -1,36 +1,45 @@
 # Needs Rust, a JDK (17 or newer), Maven and Python 3. Everything else is fetched into .cache/.
 
 # The Flink lines to build and test, and the one that the demo and the benchmarks run on.
-LINES  ?= 2.3 1.20
-LINE   ?= 2.3
+# Only the command line changes them: some shells export LINES, as the height of the terminal.
+LINES   = 2.3 2.0 1.20
+LINE    = 2.3
 PYTHON ?= python3
 export PYTHON
 
 VERSION   := $(shell sed -n 's:.*<thalweg.version>\(.*\)<.*:\1:p' pom.xml)
 FLINK_2.3  := 2.3.0
 FLINK_1.20 := 1.20.5
+# Tested by test-versions alone.
+OLDER_FLINKS := 2.0.2 2.1.3 2.2.1
+MAIN_LINES   := $(filter-out 2.0,$(LINES))
 NATIVE    := target/native
 MVN        = mvn --batch-mode --no-transfer-progress -Dnative.dir=$(abspath $(NATIVE))
 
-DISTRIBUTIONS := $(foreach line,$(LINES),.cache/flink-$(FLINK_$(line)))
-PYFLINKS      := $(foreach line,$(LINES),.cache/pyflink-$(FLINK_$(line)))
+DISTRIBUTIONS := $(foreach line,$(MAIN_LINES),.cache/flink-$(FLINK_$(line)))
+PYFLINKS      := $(foreach line,$(MAIN_LINES),.cache/pyflink-$(FLINK_$(line)))
+CROSS_TOOLS   := .cache/rust .cache/zig .cache/glibc .cache/qemu
 
-# Runs Maven with the given arguments once for each line.
-each_line = for line in $(LINES); do $(MVN) -Dflink.line=$$line $(1) || exit; done
+# Runs Maven with the given arguments once for each main line, or for each of a second list.
+each_line = for line in $(or $(2),$(MAIN_LINES)); do $(MVN) -Dflink.line=$$line $(1) || exit; done
+
+# Maven never removes a resource that it has copied, so libraries of an earlier build go first.
+each_jar = rm -rf backend/target/flink-*/classes/org/thalweg/native && \
+           $(call each_line,--quiet -pl backend $(1) -Dmaven.test.skip,$(LINES))
 
 .NOTPARALLEL:
 .PHONY: help jar install release demo bench bench-s3 test test-rust test-java test-e2e test-s3 soak \
-        lint format clean native package bench-classes tools
+        test-versions test-aarch64 lint format clean native package bench-classes tools
 
 help: ## List the targets
-	@sed -n 's/^\([a-z0-9-]*\):.*## \(.*\)/\1|\2/p' Makefile | awk -F'|' '{ printf "  %-10s %s\n", $$1, $$2 }'
+	@sed -n 's/^\([a-z0-9-]*\):.*## \(.*\)/\1|\2/p' Makefile | awk -F'|' '{ printf "  %-14s %s\n", $$1, $$2 }'
 
 jar: native package ## Write the jars for this machine to dist/
 
 install: native ## Install the jars in the local Maven repository
-	$(call each_line,--quiet -pl backend install -Dmaven.test.skip)
+	$(call each_jar,install)
 
-release: tools .cache/zig .cache/qemu ## Write the jars for Linux x86-64 and aarch64, and checksums
+release: tools $(CROSS_TOOLS) ## Write the jars for Linux x86-64 and aarch64, and checksums
 	scripts/build-release-libraries target/native-release
 	rm -rf dist
 	$(MAKE) package NATIVE=target/native-release
@@ -62,7 +71,23 @@ test-e2e: jar $(DISTRIBUTIONS) $(PYFLINKS) ## Test the jars on Flink's distribut
 test-s3: jar $(DISTRIBUTIONS) .cache/seaweedfs ## Test the jars against an S3 server
 	$(call each_line,-pl e2e test -Dtest.tags=s3)
 
-soak: jar $(DISTRIBUTIONS) test-s3 ## Run the full-size tests
+test-versions: $(OLDER_FLINKS:%=test-flink-%) ## Test the backend and the jars on Flink 2.0 to 2.2
+
+# Modules that only tests use come from the nearest release in which they resolve.
+test-flink-%: minor = $(basename $*)
+test-flink-%: line = $(if $(filter 2.0,$(minor)),2.0,2.3)
+test-flink-%: jar .cache/flink-%
+	$(MVN) -pl backend test -Pcontract -Dflink.line=$(line) -Dflink.version=$* \
+	    -Dflink.libraries.version=$(minor).0 -Dflink.extras.version=$(subst 2.2,2.1,$(minor)).0
+	$(MVN) -pl e2e test -Ddistribution.version=$* -Dtest.tags='!pyflink' \
+	    -Dthalweg.jar=$(abspath dist/thalweg-$(VERSION)-flink-$(line).jar) \
+	    -Dtest=AdoptionTest,StockClusterTest,WrongJarTest
+
+test-aarch64: export THALWEG_SEEDS ?= 0..4
+test-aarch64: tools $(CROSS_TOOLS) ## Test the engine on an emulated aarch64, with few seeds
+	scripts/cross-cargo aarch64 test -p thalweg-engine --tests
+
+soak: jar $(DISTRIBUTIONS) test-s3 test-versions ## Run the full-size tests, test-s3 and test-versions
 	cargo test --release --workspace --locked -- --ignored
 	$(call each_line,-Psoak test)
 
@@ -84,11 +109,10 @@ tools:
 native: tools
 	scripts/build-library $(NATIVE)
 
-# Maven never removes a resource that it has copied, so libraries of an earlier build go first.
 package:
-	rm -rf backend/target/flink-*/classes/org/thalweg/native
-	$(call each_line,--quiet -pl backend package -Dmaven.test.skip)
+	$(call each_jar,package)
 	mkdir -p dist
+	rm -f dist/SHA256SUMS
 	cp $(foreach line,$(LINES),backend/target/flink-$(line)/thalweg-$(VERSION)-flink-$(line).jar) dist
 
 BENCH_TARGET = bench/target/flink-$(LINE)
@@ -99,5 +123,6 @@ bench-classes: native
 	$(MVN) --quiet -Dflink.line=$(LINE) -pl bench -am package -Dmaven.test.skip \
 	    dependency:build-classpath -Dmdep.outputFile=target/flink-$(LINE)/classpath.txt
 
+.PRECIOUS: .cache/%
 .cache/%:
 	scripts/fetch $*

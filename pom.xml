@@ -31,6 +31,9 @@
 
     <flink.line>2.3</flink.line>
     <flink.version>2.3.0</flink.version>
+    <!-- Sources that a line shares with its neighbours. A line that lacks one names its own folder. -->
+    <flink.since>since-2.0</flink.since>
+    <flink.until>${flink.line}</flink.until>
     <flink.libraries.version>${flink.version}</flink.libraries.version>
     <flink.extras.version>${flink.version}</flink.extras.version>
     <log4j.version>2.24.3</log4j.version>
@@ -151,6 +154,8 @@
             <configuration>
               <sources>
                 <source>src/main/flink-${flink.line}</source>
+                <source>src/main/flink-${flink.since}</source>
+                <source>src/main/flink-${flink.until}</source>
               </sources>
             </configuration>
           </execution>
@@ -162,6 +167,7 @@
             <configuration>
               <sources>
                 <source>src/test/flink-${flink.line}</source>
+                <source>src/test/flink-${flink.since}</source>
               </sources>
             </configuration>
           </execution>
@@ -214,9 +220,27 @@
       </activation>
       <properties>
         <flink.version>1.20.5</flink.version>
+        <flink.since>${flink.line}</flink.since>
+        <flink.until>until-2.0</flink.until>
         <!-- For tests only: the newest releases that resolve, of modules that 1.20.5 does not. -->
         <flink.libraries.version>1.20.3</flink.libraries.version>
         <flink.extras.version>1.20.0</flink.extras.version>
+      </properties>
+    </profile>
+
+    <profile>
+      <id>flink-2.0</id>
+      <activation>
+        <property>
+          <name>flink.line</name>
+          <value>2.0</value>
+        </property>
+      </activation>
+      <properties>
+        <flink.version>2.0.2</flink.version>
+        <flink.until>until-2.0</flink.until>
+        <flink.libraries.version>2.0.0</flink.libraries.version>
+        <flink.extras.version>2.0.0</flink.extras.version>
       </properties>
     </profile>
 

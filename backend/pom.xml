@@ -15,7 +15,8 @@
   <description>A keyed state backend for Apache Flink</description>
 
   <properties>
-    <!-- Flink 1.20 still runs on Java 8. The release flag would hide sun.misc.Unsafe. -->
+    <!-- Flink 1.20 still runs on Java 8. The release flag would hide sun.misc.Unsafe, so
+         Animal Sniffer refuses newer APIs in its place. -->
     <maven.compiler.release/>
     <maven.compiler.source>8</maven.compiler.source>
     <maven.compiler.target>8</maven.compiler.target>
@@ -113,7 +114,7 @@
     <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-connector-files</artifactId>
-      <version>${flink.version}</version>
+      <version>${flink.libraries.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -178,6 +179,54 @@
           </compilerArgs>
         </configuration>
       </plugin>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>animal-sniffer-maven-plugin</artifactId>
+        <version>1.24</version>
+        <configuration>
+          <signature>
+            <groupId>org.codehaus.mojo.signature</groupId>
+            <artifactId>java18</artifactId>
+            <version>1.0</version>
+          </signature>
+          <ignores>
+            <ignore>sun.misc.Unsafe</ignore>
+          </ignores>
+        </configuration>
+        <executions>
+          <execution>
+            <phase>process-classes</phase>
+            <goals>
+              <goal>check</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <!-- The tests of what Flink changes between minor versions, for any -Dflink.version. -->
+      <id>contract</id>
+      <build>
+        <directory>${project.basedir}/target/contract-${flink.version}</directory>
+        <plugins>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <configuration>
+              <testIncludes>
+                <include>org/apache/flink/**</include>
+                <include>org/thalweg/contract/*</include>
+                <include>org/thalweg/testing/*</include>
+                <include>org/thalweg/restore/AdoptionTest.java</include>
+                <include>org/thalweg/scenario/*TrackingTest.java</include>
+                <include>org/thalweg/scenario/StateV2Test.java</include>
+              </testIncludes>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -114,7 +114,7 @@ public final class ThalwegKeyedStateBackend<K> extends KeyedBackendBase<K> {
         return getKeys(Collections.singletonList(state), namespace);
     }
 
-    @Override
+    @SuppressWarnings("MissingOverride") // Flink 2.0 does not declare it.
     public <N> Stream<K> getKeys(List<String> names, N namespace) {
         return keys.keys(names, namespace);
     }

@@ -18,7 +18,6 @@ import org.apache.flink.api.common.state.MapStateDescriptor;
 import org.apache.flink.api.common.typeutils.base.IntSerializer;
 import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
 import org.apache.flink.configuration.Configuration;
-import org.apache.flink.configuration.IllegalConfigurationException;
 import org.apache.flink.runtime.state.AbstractKeyedStateBackend;
 import org.apache.flink.runtime.state.StateBackendLoader;
 import org.apache.flink.runtime.state.VoidNamespace;
@@ -41,13 +40,6 @@ class BackendLifecycleTest {
                         StateBackendLoader.loadStateBackendFromConfig(
                                 config, getClass().getClassLoader(), null))
                 .isInstanceOf(ThalwegStateBackend.class);
-    }
-
-    @Test
-    void refusesAFlinkThatItWasNotBuiltFor() {
-        assertThatThrownBy(() -> ThalwegStateBackendFactory.checkFlinkVersion("1.18"))
-                .isInstanceOf(IllegalConfigurationException.class)
-                .hasMessageContaining("this is Flink 1.18");
     }
 
     @Test

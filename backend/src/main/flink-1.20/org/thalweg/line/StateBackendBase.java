@@ -1,19 +1,6 @@
 package org.thalweg.line;
 
-import org.apache.flink.configuration.ReadableConfig;
-import org.apache.flink.metrics.MetricGroup;
-import org.apache.flink.runtime.state.AbstractManagedMemoryStateBackend;
-
 /** The part of the state backend that depends on the Flink line. */
-public abstract class StateBackendBase extends AbstractManagedMemoryStateBackend {
+public abstract class StateBackendBase extends TrackingBackend {
     private static final long serialVersionUID = 1L;
-
-    protected final void configureTracking(ReadableConfig config) {
-        latencyTrackingConfigBuilder.configure(config);
-    }
-
-    /** Synchronized because Flink's builders are mutable, and tasks may share a backend. */
-    protected final synchronized Tracking tracking(MetricGroup metrics) {
-        return new Tracking(latencyTrackingConfigBuilder.setMetricGroup(metrics).build());
-    }
 }

@@ -18,6 +18,7 @@ import org.apache.flink.core.plugin.DirectoryBasedPluginFinder;
 import org.apache.flink.core.plugin.PluginDescriptor;
 import org.thalweg.ThalwegOptions;
 import org.thalweg.engine.NativeLibrary;
+import org.thalweg.line.VersionCheck;
 
 /** Does for the tool what Flink's start scripts do for a cluster: configuration and plugins. */
 final class Distribution {
@@ -25,6 +26,7 @@ final class Distribution {
 
     static void start(Configuration overrides) throws WrongCall {
         try {
+            VersionCheck.run();
             Optional<Path> conf = folder(ConfigConstants.ENV_FLINK_CONF_DIR, "conf");
             Configuration config =
                     conf.isPresent()

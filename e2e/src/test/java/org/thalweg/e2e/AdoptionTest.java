@@ -8,12 +8,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** An operator's first day: move a job off RocksDB with no savepoint, then watch it. */
 class AdoptionTest {
     private static final String METRIC = "thalweg.memory.budget_bytes";
+    private static final String PROMETHEUS_PREFIX = "flink_taskmanager_job_task_operator_thalweg_";
 
     @Test
     void aRocksDbCheckpointContinuesOnThalwegAndReportsMetrics() throws Exception {
@@ -22,7 +24,8 @@ class AdoptionTest {
                         .set("taskmanager.numberOfTaskSlots", 3)
                         .set("metrics.fetcher.update-interval", 500);
 
-        try (Cluster cluster = Cluster.start(flink)) {
+        try (PushGateway prometheus = new PushGateway(flink);
+                Cluster cluster = Cluster.start(flink)) {
             Ledger ledger = new Ledger(cluster);
             Job onRocksDb =
                     ledger.submit(
@@ -40,14 +43,41 @@ class AdoptionTest {
 
             Job job =
                     ledger.submit(
-                            "--fromSavepoint", onRocksDb.latestCheckpoint(), "--parallelism", "3");
+                            Job.RETAIN_CHECKPOINTS,
+                            "--fromSavepoint",
+                            onRocksDb.latestCheckpoint(),
+                            "--parallelism",
+                            "3");
             ledger.assertRunsOnThalweg(job);
 
             await(METRIC + " in the REST API").until(() -> job.metric(METRIC) > 0);
+            await("each subtask's metrics in Prometheus")
+                    .untilAsserted(() -> assertEachSubtaskReports(prometheus));
+            assertThat(sum(prometheus, "memory_budget_bytes")).isEqualTo(job.metric(METRIC));
 
             job.cancel();
             assertThat(contentHashes(source)).containsAllEntriesOf(sourceBefore);
+            assertThat(flink.tool(0, "verify", job.latestCheckpoint())).contains("No damage found");
+            assertThat(flink.tool(0, "inspect", job.latestCheckpoint())).contains("last-payload");
         }
+    }
+
+    private static void assertEachSubtaskReports(PushGateway prometheus) {
+        for (String metric : List.of("memory_budget_bytes", "reads", "upload_bytes")) {
+            assertThat(prometheus.samples(PROMETHEUS_PREFIX + metric).values())
+                    .as(metric)
+                    .hasSize(3)
+                    .allMatch(value -> value > 0);
+        }
+        assertThat(prometheus.samples(PROMETHEUS_PREFIX + "state_writes").keySet())
+                .filteredOn(labels -> labels.contains("state=\"recent\""))
+                .hasSize(3);
+    }
+
+    private static double sum(PushGateway prometheus, String metric) {
+        return prometheus.samples(PROMETHEUS_PREFIX + metric).values().stream()
+                .mapToDouble(Double::doubleValue)
+                .sum();
     }
 
     private static Map<Path, Integer> contentHashes(Path folder) throws IOException {

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
@@ -87,6 +88,17 @@ final class Installation {
 
     /** Runs a command in this folder, expects it to succeed, and returns what it printed. */
     String run(List<String> command) throws IOException, InterruptedException {
+        return run(command, 0);
+    }
+
+    /** Runs Thalweg's tool as the manual does, and returns what it printed. */
+    String tool(int exitCode, String... arguments) throws IOException, InterruptedException {
+        List<String> command = new ArrayList<>(List.of("java", "-cp", "lib/*", "org.thalweg.Tool"));
+        command.addAll(List.of(arguments));
+        return run(command, exitCode);
+    }
+
+    String run(List<String> command, int exitCode) throws IOException, InterruptedException {
         Path printed = Files.createTempFile(home.resolve("log"), "command-", ".txt");
         ProcessBuilder builder =
                 new ProcessBuilder(command)
@@ -109,7 +121,9 @@ final class Installation {
             process.destroyForcibly().waitFor();
         }
         String output = Files.readString(printed);
-        assertThat(process.exitValue()).as("exit code of %s:%n%s", command, output).isZero();
+        assertThat(process.exitValue())
+                .as("exit code of %s:%n%s", command, output)
+                .isEqualTo(exitCode);
         return output;
     }
 }

@@ -18,6 +18,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Jobs on a distribution that is changed only by the jar and the one setting. */
@@ -108,6 +109,16 @@ class StockClusterTest {
     }
 
     @Test
+    void aJobWithNoCheckpointFolderIsToldThatItCannotTier() throws Exception {
+        Job job = cluster.submit(List.of(Build.FOLDER.resolve("WordCount.jar").toString()));
+        job.awaitEnd("FINISHED");
+
+        assertThat(cluster.taskManagerLogs())
+                .contains("on the local disk only, as it has no remote folder");
+    }
+
+    @Test
+    @Tag("pyflink")
     void stateOfAPyFlinkJobExpiresAfterTtlMs() throws Exception {
         long ttlMillis = 5000;
         Path input = Files.createDirectory(cluster.home.resolve("visitors"));
