@@ -15,8 +15,6 @@ type Chosen = SmallVec<[usize; 8]>;
 pub(crate) struct Merge {
     /// Newest first. There are few, so a scan for the least beats a heap.
     cursors: Vec<RunCursor>,
-    /// The place of each cursor's row, side by side so that the scan is quick.
-    places: Vec<Place>,
     /// For timers, one per cursor.
     fired_before: Vec<Position>,
     at_row: Chosen,
@@ -26,14 +24,6 @@ pub(crate) struct Merge {
     is_one_row: bool,
     blob: Vec<u8>,
     blob_reads: u64,
-}
-
-/// No row has this place, since no store has the last key group.
-const ENDED: Place = Place::MAX;
-
-#[inline]
-fn place_of(cursor: &RunCursor) -> Place {
-    if cursor.has_row { cursor.row().0 } else { ENDED }
 }
 
 /// Collects the indexes whose keys are least.
@@ -67,7 +57,6 @@ impl Merge {
             let places = slice.key_groups.places();
             let mut cursor = RunCursor::new(slice.run, *places.end(), window_bytes);
             cursor.seek(&Target::at(*places.start()), &[])?;
-            merge.places.push(place_of(&cursor));
             merge.cursors.push(cursor);
             merge.fired_before.push(slice.fired_before.max(floor));
         }
@@ -87,12 +76,10 @@ impl Merge {
         }
         for &index in &self.at_row {
             self.cursors[index].next_row()?;
-            self.places[index] = place_of(&self.cursors[index]);
         }
         self.at_cell.clear();
-        let first = self.places.iter().copied().min().filter(|place| *place != ENDED);
-        let tied = (0..).zip(&self.places).filter(|(_, place)| Some(**place) == first);
-        least(&mut self.at_row, tied.map(|(index, _)| (index, self.cursors[index].row().1)));
+        let standing = self.cursors.iter().enumerate().filter(|(_, cursor)| cursor.has_row);
+        least(&mut self.at_row, standing.map(|(index, cursor)| (index, cursor.row())));
         let whole = self.at_row.iter().position(|index| self.cursors[*index].row_is_whole());
         self.visible = whole.map_or(self.at_row.len(), |position| position + 1);
         for &index in &self.at_row {
