@@ -3,6 +3,7 @@ package org.thalweg.remote;
 import static org.apache.flink.util.Preconditions.checkNotNull;
 
 import java.io.IOException;
+import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -113,7 +114,8 @@ public final class RemoteStorage implements AutoCloseable {
             for (long at = offset; into.position() < end; ) {
                 long within = at % copy.partBytes();
                 int length = (int) Math.min(end - into.position(), copy.partBytes() - within);
-                into.limit(into.position() + length);
+                // ByteBuffer has its own limit(int) only from Java 9 on.
+                ((Buffer) into).limit(into.position() + length);
                 readPart(token, copy, copy.partAt(at), within, into);
                 at += length;
             }
