@@ -83,9 +83,10 @@ test-flink-%: jar .cache/flink-%
 	    -Dthalweg.jar=$(abspath dist/thalweg-$(VERSION)-flink-$(line).jar) \
 	    -Dtest=AdoptionTest,StockClusterTest,WrongJarTest
 
+# The tests in process.rs stay out: here the process whose memory they measure is the emulator.
 test-aarch64: export THALWEG_SEEDS ?= 0..4
 test-aarch64: tools $(CROSS_TOOLS) ## Test the engine on an emulated aarch64, with few seeds
-	scripts/cross-cargo aarch64 test -p thalweg-engine --tests
+	scripts/cross-cargo aarch64 test -p thalweg-engine --test engine
 
 soak: jar $(DISTRIBUTIONS) test-s3 test-versions ## Run the full-size tests, test-s3 and test-versions
 	cargo test --release --workspace --locked -- --ignored
