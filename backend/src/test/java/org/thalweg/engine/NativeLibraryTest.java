@@ -88,7 +88,8 @@ class NativeLibraryTest {
     @Test
     @Timeout(120)
     void jobsThatBringTheJarCanBeUnloaded() throws Exception {
-        NativeLibrary.load();
+        // What is set up once per JVM would hold on to the class loader of its first job.
+        new Job().accept(folder);
         for (WeakReference<ClassLoader> job : List.of(runJob(), runJob())) {
             while (job.get() != null) {
                 System.gc();

@@ -7,6 +7,7 @@ import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
 import java.net.HttpURLConnection;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.util.Map;
@@ -17,7 +18,8 @@ import java.util.concurrent.ConcurrentHashMap;
  * same text, but listens on every interface and has no setting for that.
  */
 final class PushGateway implements AutoCloseable {
-    private final HttpServer server = HttpServer.create(new InetSocketAddress(Loopback.HOST, 0), 0);
+    private final HttpServer server =
+            HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
     private final Map<URI, String> latestOfEachProcess = new ConcurrentHashMap<>();
 
     /** Starts the server, and makes {@code flink} report to it. */
