@@ -6,11 +6,7 @@ macro_rules! figures {
     ($(#[$doc:meta])* $name:ident { $($field:ident: $meaning:literal,)* }) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Default)]
-        pub(crate) struct $name<T = u64> { $(pub $field: T,)* }
-
-        impl $name {
-            pub const MEANINGS: &[(&str, &str)] = &[$((stringify!($field), $meaning),)*];
-        }
+        pub(crate) struct $name<T = u64> { $(#[doc = $meaning] pub $field: T,)* }
 
         impl<T> $name<T> {
             pub fn zip<U, V>(&self, other: &$name<U>, join: impl Fn(&T, &U) -> V) -> $name<V> {

@@ -3,7 +3,7 @@
 use super::Store;
 use super::core::State;
 use crate::StateId;
-use crate::counters::{StateFigures, StoreFigures};
+use crate::counters::StateFigures;
 use crate::version::Slice;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -14,11 +14,6 @@ impl State {
 }
 
 impl Store {
-    /// The names and meanings of [`Store::counters`], in order.
-    pub const COUNTERS: &[(&str, &str)] = StoreFigures::MEANINGS;
-    /// The names and meanings of [`Store::state_counters`], in order.
-    pub const STATE_COUNTERS: &[(&str, &str)] = StateFigures::MEANINGS;
-
     /// The store's figures. Any thread may ask.
     pub fn counters(&self) -> Vec<(&'static str, u64)> {
         let counters = &self.core.files.counters;
