@@ -76,8 +76,8 @@ impl Task {
                     }
                 } else if cell.kind == Kind::Blob {
                     let (pointer, file) = run.follow(cell.value)?;
-                    if layout.separate_from_bytes.is_some() && !sparse_files.contains(&pointer.file)
-                    {
+                    // Even if new values are not separated, as they are not just after a restore.
+                    if !sparse_files.contains(&pointer.file) {
                         writer.add_pointer(&cell, pointer, file)?;
                     } else {
                         merge.resolve()?;

@@ -57,3 +57,20 @@ fn dead_values_are_reclaimed_and_the_living_survive_a_restore() {
     let store = rig.restore(ALL, &[&saved]);
     store.declare("v", Shape::Value).assert_filled((0..ROWS).step_by(10), VALUE_BYTES);
 }
+
+#[test]
+fn a_merge_after_a_restore_copies_no_separated_value() {
+    let rig = Rig::new(16 * MIB);
+    let first = rig.open();
+    for start in (0..24_000).step_by(1_500) {
+        first.declare("v", Shape::Value).fill(start..start + 1_500, 3_000);
+        first.flush();
+    }
+    let saved = first.checkpoint(1);
+    assert_eq!(first.counter("compactions"), 0);
+
+    let second = rig.restore(crate::rig::ALL, &[&saved]);
+    second.rest();
+    assert!((1..saved.bytes / 20).contains(&second.counter("compaction_bytes")));
+    second.declare("v", Shape::Value).assert_filled(0..24_000, 3_000);
+}
