@@ -1,9 +1,10 @@
-//! Writes the changes of one frozen epoch as one run per state, all in one file.
+//! Writes the changes of one frozen epoch, or of some of its key groups, as one run per state, all
+//! in one file.
 
 use crate::Result;
 use crate::budget::prefetch;
 use crate::memory::Record;
-use crate::row::Place;
+use crate::row::{KeyGroups, Place};
 use crate::run::{Layout, Output, Run, RunWriter};
 use crate::timer::TimerBatch;
 use std::sync::Arc;
@@ -73,13 +74,17 @@ impl<'a> Changes<'a> {
     /// Writes the runs. Returns one item per state, and the bytes written.
     pub fn write(
         &self,
+        key_groups: KeyGroups,
         mut output: Output,
         layouts: &[Layout],
     ) -> Result<(Vec<Option<Arc<Run>>>, u64)> {
+        let places = key_groups.places();
         for (state, (changes, layout)) in self.by_state.iter().zip(layouts).enumerate() {
+            let changes = &changes[..changes.partition_point(|it| it.place <= *places.end())];
+            let changes = &changes[changes.partition_point(|it| it.place < *places.start())..];
             let mut writer = output.start_run(*layout);
             match self.timers.iter().find(|(id, _)| usize::from(*id) == state) {
-                Some((_, timers)) => timers.write(&mut writer)?,
+                Some((_, timers)) => timers.write(key_groups, &mut writer)?,
                 None => self.write_rows(changes, &mut writer)?,
             }
             writer.finish()?;

@@ -8,7 +8,6 @@ use crate::{Geometry, Result};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-const MAX_SHARDS: u64 = 16;
 /// Runs within this factor of each other are of one tier.
 const TIER_RATIO: u64 = 3;
 /// Shards differ in when they merge most of themselves, so that no checkpoint uploads them all.
@@ -128,21 +127,20 @@ impl Shard {
 
 fn shards(version: &Version, state: usize, geometry: &Geometry) -> Vec<Shard> {
     let slices = &version.states[state].runs.slices;
-    let (first, width) = (
-        u64::from(version.key_groups.first),
-        u64::from(version.key_groups.last - version.key_groups.first) + 1,
-    );
-    let bytes: u64 = slices.iter().map(Slice::bytes).sum();
-    let count = (1 << (bytes / geometry.shard_bytes).clamp(1, MAX_SHARDS).ilog2()).min(width);
-    let shard = |number: u64| {
-        let bound = |number: u64| first + width * number / count;
-        let key_groups =
-            KeyGroups { first: bound(number) as u16, last: (bound(number + 1) - 1) as u16 };
+    // Blobs count, or a merged run would tie blob files of many key groups to any one of them.
+    let bytes = slices.iter().map(Slice::bytes_with_blobs).fold(0, u64::saturating_add);
+    let shard = |(number, key_groups)| {
         let slices: Vec<Slice> = slices.iter().filter_map(|slice| slice.clip(key_groups)).collect();
         let sizes = slices.iter().map(Slice::bytes).collect();
-        Shard { state, number: number as usize, key_groups, slices, sizes }
+        Shard { state, number, key_groups, slices, sizes }
     };
-    (0..count).map(shard).filter(|shard| !shard.slices.is_empty()).collect()
+    version
+        .key_groups
+        .split(bytes / geometry.shard_bytes)
+        .enumerate()
+        .map(shard)
+        .filter(|shard| !shard.slices.is_empty())
+        .collect()
 }
 
 /// Files of which too little is in use.

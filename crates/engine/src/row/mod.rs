@@ -18,6 +18,9 @@ pub const MAX_KEY_BYTES: usize = 16 << 20;
 /// The longest value, list element or map value.
 pub const MAX_VALUE_BYTES: usize = 1 << 30;
 
+/// The most shards of a state, and the most files of runs that one flush writes.
+const MAX_PARTS: u64 = 16;
+
 /// How a state lays its rows out in cells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Shape {
@@ -65,6 +68,15 @@ impl KeyGroups {
     /// Whether the range holds `key_group`.
     pub fn contains(self, key_group: u16) -> bool {
         (self.first..=self.last).contains(&key_group)
+    }
+
+    /// The range in equal parts, as many as `wanted` rounded down to a power of two, so that the
+    /// bounds of fewer parts are also bounds of more.
+    pub(crate) fn split(self, wanted: u64) -> impl Iterator<Item = Self> {
+        let (first, width) = (u64::from(self.first), u64::from(self.last - self.first) + 1);
+        let count = (1 << wanted.clamp(1, MAX_PARTS).ilog2()).min(width);
+        let bound = move |number: u64| first + width * number / count;
+        (0..count).map(move |n| Self { first: bound(n) as u16, last: (bound(n + 1) - 1) as u16 })
     }
 
     pub(crate) fn places(self) -> RangeInclusive<Place> {

@@ -3,8 +3,9 @@
 use super::core::{Core, Inner, State};
 use crate::budget::{Charge, Purpose};
 use crate::flush::Changes;
-use crate::run::{Layout, Output, Run};
+use crate::run::{Layout, Output};
 use crate::timer::{Position, TimerBatch};
+use crate::tuner::StateTuning;
 use crate::version::{Slice, Version};
 use crate::workers::{Job, Lane};
 use crate::{Compression, Result};
@@ -41,8 +42,11 @@ pub(super) fn fired_before(timers: &[(u16, TimerBatch)], state: usize) -> Positi
 
 impl State {
     pub fn layout(&self, compressed_from: &[Compression]) -> Layout {
-        let compress = compressed_from.contains(&self.tuning.compression);
-        Layout { shape: self.shape, compress, separate_from_bytes: self.tuning.separate_from_bytes }
+        let StateTuning { compression, separate_from_bytes, .. } = self.tuning;
+        // Pointers are few bytes, and much alike.
+        let holds_pointers = separate_from_bytes.is_some() && compression != Compression::None;
+        let compress = holds_pointers || compressed_from.contains(&compression);
+        Layout { shape: self.shape, compress, separate_from_bytes }
     }
 }
 
@@ -115,18 +119,28 @@ impl Core {
         let changes = Changes::collect(records, &frozen.timers, layouts.len());
         charge.resize(changes.bytes() + frozen.timer_bytes());
         self.budget().relieve(shares);
-        let (runs, bytes) = self.files.write_somewhere(estimate as u64, |tier| {
-            changes.write(
-                Output::new(&self.files, tier, self.options.geometry, shares.filter_bytes),
-                &layouts,
-            )
-        })?;
+        // A large flush goes to several files, so that a rescale downloads little that it hides.
+        let part_bytes = self.options.geometry.shard_bytes.div_ceil(2);
+        let parts: Vec<_> = self.key_groups.split(estimate as u64 / part_bytes).collect();
+        let (mut slices, mut bytes) = (vec![Vec::new(); layouts.len()], 0);
+        for &part in &parts {
+            let (runs, written) =
+                self.files.write_somewhere((estimate / parts.len()) as u64, |tier| {
+                    let geometry = self.options.geometry;
+                    let output = Output::new(&self.files, tier, geometry, shares.filter_bytes);
+                    changes.write(part, output, &layouts)
+                })?;
+            bytes += written;
+            for (slices, run) in slices.iter_mut().zip(runs) {
+                slices.extend(run.map(|run| Slice::new(run, part)));
+            }
+        }
         drop((changes, charge));
         drop(pages);
 
         self.files.counters.flushes.add(u64::from(bytes > 0));
         self.files.counters.flush_bytes.add(bytes);
-        self.install(&frozen, runs)?;
+        self.install(&frozen, slices)?;
         drop(frozen);
         self.budget().announce_relief();
         self.ticket.request(Lane::Compaction);
@@ -134,13 +148,12 @@ impl Core {
         Ok(true)
     }
 
-    fn install(&self, frozen: &Frozen, runs: Vec<Option<Arc<Run>>>) -> Result<()> {
+    fn install(&self, frozen: &Frozen, slices: Vec<Vec<Slice>>) -> Result<()> {
         let mut inner = self.lock()?;
-        for (id, (state, run)) in inner.states.iter_mut().zip(runs).enumerate() {
+        for (id, (state, newer)) in inner.states.iter_mut().zip(slices).enumerate() {
             let fired_before = fired_before(&frozen.timers, id);
-            if run.is_some() || fired_before != Position::FIRST {
-                state.runs =
-                    state.runs.with(fired_before, run.map(|run| Slice::new(run, self.key_groups)));
+            if !newer.is_empty() || fired_before != Position::FIRST {
+                state.runs = state.runs.with(fired_before, newer);
                 state.absences.clear();
             }
         }

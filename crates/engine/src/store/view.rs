@@ -84,7 +84,7 @@ impl Core {
         for (records, timers) in epochs.unwrap_or_default() {
             let output = Output::new(&self.files, Tier::Memory, self.options.geometry, 0);
             let run = Changes::collect(vec![&records], &timers, index + 1)
-                .write(output, &layouts)?
+                .write(self.key_groups, output, &layouts)?
                 .0
                 .pop()
                 .flatten();

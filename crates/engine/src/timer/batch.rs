@@ -2,7 +2,7 @@
 
 use super::Position;
 use crate::Result;
-use crate::row::{Cell, NEVER, first_place, key_group_of};
+use crate::row::{Cell, KeyGroups, NEVER, first_place, key_group_of};
 use crate::run::RunWriter;
 
 #[derive(Clone, Copy)]
@@ -41,9 +41,14 @@ impl TimerBatch {
         self.elements.len() + self.items.len() * size_of::<Item>()
     }
 
-    pub fn write(&self, writer: &mut RunWriter) -> Result<()> {
+    pub fn write(&self, key_groups: KeyGroups, writer: &mut RunWriter) -> Result<()> {
         let key_group = |item: &Item| key_group_of(item.position.place);
-        let mut items = self.items.clone();
+        let mut items: Vec<Item> = self
+            .items
+            .iter()
+            .filter(|item| key_groups.contains(key_group(item)))
+            .copied()
+            .collect();
         items.sort_unstable_by(|a, b| {
             let by_position = (key_group(a), a.position).cmp(&(key_group(b), b.position));
             by_position.then_with(|| self.element(a).cmp(self.element(b)))

@@ -67,6 +67,27 @@ fn foreign_key_groups_leave_the_disk_of_an_idle_store() {
 }
 
 #[test]
+fn a_scale_out_downloads_little_of_large_flushes_that_it_hides() {
+    for separation in ["never", "always"] {
+        let mut rig = Rig::new(16 * MIB).with("tuner", "disabled").with("separation", separation);
+        rig.options.geometry.shard_bytes = 128 << 10;
+        let whole = rig.open();
+        for start in (0..12_800).step_by(1_280) {
+            whole.declare("v", Shape::Value).fill(start..start + 1_280, 1_000);
+            whole.flush();
+        }
+        whole.settle();
+        let saved = whole.checkpoint(1);
+
+        let third = rig.restore(KeyGroups { first: 43, last: 85 }, &[&saved]);
+        let fetched = third.counter("local_bytes") + third.counter("remote_bytes");
+        assert!(fetched < saved.bytes * 3 / 5, "{separation}: {fetched} of {}", saved.bytes);
+        let rows = (0..12_800).filter(|row| (43..=85).contains(&(row % 128)));
+        third.declare("v", Shape::Value).assert_filled(rows, 1_000);
+    }
+}
+
+#[test]
 fn a_state_that_is_never_registered_is_kept() {
     let rig = Rig::new(4 * MIB);
     let first = rig.open();
