@@ -62,7 +62,7 @@ final class ThalwegKeyedStateBackendBuilder<K> {
                                 resources.remote,
                                 keySerializers,
                                 resources.folder.scratch())
-                        .run(settings.restoreMode().map(RestoreMode.LAZY::equals).orElse(null));
+                        .run(settings.restoreMode() == RestoreMode.LAZY);
         resources.reportMetrics(parameters, settings);
 
         CurrentKey<K> key =

@@ -147,7 +147,7 @@ public final class ThalwegOptions {
     public static final ConfigOption<RestoreMode> RESTORE_MODE =
             key(PREFIX + "restore.mode")
                     .enumType(RestoreMode.class)
-                    .noDefaultValue()
+                    .defaultValue(RestoreMode.EAGER)
                     .withFallbackKeys(GEMINI_PREFIX + "file.cache.download.type")
                     .withDescription(
                             "EAGER downloads a checkpoint's files before the first record. LAZY processes records at once and downloads in the background.");

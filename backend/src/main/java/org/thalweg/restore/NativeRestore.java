@@ -5,7 +5,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import javax.annotation.Nullable;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.runtime.checkpoint.filemerging.FileMergingSnapshotManager;
 import org.apache.flink.runtime.state.IncrementalKeyedStateHandle;
@@ -53,7 +52,7 @@ final class NativeRestore<K> {
     }
 
     /** Returns the generation that follows those of the handles. */
-    long into(Store store, UnclaimedKeyGroups unclaimed, @Nullable Boolean lazy)
+    long into(Store store, UnclaimedKeyGroups unclaimed, boolean lazy)
             throws IOException, StateMigrationException {
         if (sources.isEmpty()) {
             return 0;
@@ -68,16 +67,13 @@ final class NativeRestore<K> {
                 addFiles(source.handle, parts);
             }
         }
-        // The first checkpoint has to copy the files that it cannot reuse, so waiting gains
-        // nothing.
-        boolean lazily = lazy != null ? lazy : sources.stream().allMatch(Source::sharesItsFiles);
         LOG.info(
                 "[THALWEG] {} restores key groups {} from {} handle(s), {}.",
                 parameters.getOperatorIdentifier(),
                 parameters.getKeyGroupRange().prettyPrintInterval(),
                 sources.size(),
-                lazily ? "lazily" : "eagerly");
-        parts.restore(store, lazily);
+                lazy ? "lazily" : "eagerly");
+        parts.restore(store, lazy);
         for (StateMetaInfoSnapshot state : states) {
             schema.state(state);
         }
@@ -141,10 +137,6 @@ final class NativeRestore<K> {
         Source(IncrementalKeyedStateHandle handle, MetaStream meta) {
             this.handle = handle;
             this.meta = meta;
-        }
-
-        boolean sharesItsFiles() {
-            return privateFiles(handle).isEmpty();
         }
     }
 }

@@ -5,7 +5,6 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import javax.annotation.Nullable;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.fs.CloseableRegistry;
 import org.apache.flink.runtime.state.IncrementalKeyedStateHandle;
@@ -51,9 +50,9 @@ public final class Restore<K> {
     /**
      * Restores, and returns the generation that the store's snapshots are to carry.
      *
-     * @param lazy whether to start before the files have arrived; null leaves the choice here
+     * @param lazy whether to start before the files have arrived
      */
-    public long run(@Nullable Boolean lazy) throws Exception {
+    public long run(boolean lazy) throws Exception {
         CloseableRegistry cancelRegistry = parameters.getCancelStreamRegistry();
         Closeable cancel =
                 () -> {
@@ -68,7 +67,7 @@ public final class Restore<K> {
         }
     }
 
-    private long restore(@Nullable Boolean lazy) throws Exception {
+    private long restore(boolean lazy) throws Exception {
         NativeRestore<K> own = new NativeRestore<>(parameters, schema, remote);
         List<KeyedStateHandle> foreign = new ArrayList<>();
         for (KeyedStateHandle handle : parameters.getStateHandles()) {

@@ -114,8 +114,8 @@ public final class ThalwegSettings implements Serializable {
                 : config.get(Catalog.CHECKPOINT_DIR).map(folder -> new Path(folder, "thalweg"));
     }
 
-    public Optional<RestoreMode> restoreMode() {
-        return config.get(Catalog.RESTORE_MODE);
+    public RestoreMode restoreMode() {
+        return config.get(Catalog.RESTORE_MODE, ThalwegOptions.RESTORE_MODE);
     }
 
     /** Unlike Flink's default, checkpoints are incremental unless the user says otherwise. */

@@ -82,7 +82,11 @@ class ClusterTest {
     void aRetainedCheckpointIsNotNeededAfterTheFirstOfTheNextJob(Backend origin, String timers)
             throws Exception {
         Map<String, String> settings =
-                Map.of("state.backend.rocksdb.timer-service.factory", timers);
+                Map.of(
+                        "state.backend.rocksdb.timer-service.factory",
+                        timers,
+                        "state.backend.thalweg.restore.mode",
+                        "lazy");
         try (Cluster cluster = new Cluster(temp, settings)) {
             LedgerJob job = cluster.start(origin, 2);
             Path retained = job.advanceWithCheckpoints();

@@ -70,17 +70,18 @@ class RestoreTest extends SubtasksTestBase {
     }
 
     @Test
-    void aCheckpointRestoresBeforeItsFilesArriveAndASavepointAfter() throws Exception {
+    void onlyALazyRestoreEndsBeforeItsFilesArrive() throws Exception {
         var subtasks = start(1, List.of());
         population.change(subtasks, 10_000);
         List<KeyedStateHandle> savepoint = savepoint(NATIVE, subtasks);
         List<KeyedStateHandle> checkpoint = checkpoint(subtasks);
 
         assertThat(counter(start(1, savepoint), "restore_pending_bytes")).isZero();
-        assertThat(counter(start(1, checkpoint, MODE, "eager"), "restore_pending_bytes")).isZero();
+        assertThat(counter(start(1, checkpoint), "restore_pending_bytes")).isZero();
 
         faults.hangAboveBytes = 16 * 1024;
-        assertThat(counter(start(1, checkpoint), "restore_pending_bytes")).isPositive();
+        assertThat(counter(start(1, checkpoint, MODE, "lazy"), "restore_pending_bytes"))
+                .isPositive();
     }
 
     @ParameterizedTest

@@ -88,7 +88,7 @@ class ConfigFileTest {
         assertThat(settings.memoryMode()).isEqualTo(MemoryMode.PER_STORE);
         assertThat(settings.memoryBytes()).isEqualTo(256 << 20);
         assertThat(settings.localFolders()).containsExactly("/disk1/state", "/disk 2/state");
-        assertThat(settings.restoreMode()).contains(RestoreMode.LAZY);
+        assertThat(settings.restoreMode()).isEqualTo(RestoreMode.LAZY);
         assertThat(settings.engineOptions(ZoneOffset.ofHours(8)))
                 .isEqualTo(
                         Map.of(

@@ -16,6 +16,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.thalweg.ThalwegOptions;
+import org.thalweg.ThalwegOptions.RestoreMode;
 
 class ThalwegSettingsTest {
     /** Lines of "key: value", with {@code ~} for {@code state.backend.}. */
@@ -50,7 +51,7 @@ class ThalwegSettingsTest {
                 .containsOnly(true);
         assertThat(settings.engineOptions()).isEmpty();
         assertThat(settings.ttlMillis()).isEmpty();
-        assertThat(settings.restoreMode()).isEmpty();
+        assertThat(settings.restoreMode()).isEqualTo(RestoreMode.EAGER);
         assertThat(settings.remoteFolder()).isEmpty();
         assertThat(settings.notices()).isEmpty();
     }
