@@ -1,6 +1,7 @@
 package org.thalweg.restore;
 
 import static org.apache.flink.core.execution.SavepointFormatType.NATIVE;
+import static java.util.Comparator.comparingLong;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.thalweg.testing.Backend.THALWEG;
 
@@ -8,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import org.apache.flink.api.common.state.ListState;
 import org.apache.flink.api.common.state.ListStateDescriptor;
@@ -81,12 +83,10 @@ abstract class FormatFixture extends SubtasksTestBase {
     void writeSavepoint(List<AbstractKeyedStateBackend<String>> subtasks, Path folder)
             throws Exception {
         List<KeyedStateHandle> handles = savepoint(NATIVE, subtasks);
-        Path written =
-                file(((IncrementalRemoteKeyedStateHandle) handles.get(0))
-                                .getPrivateState()
-                                .get(0)
-                                .getHandle())
-                        .getParent();
+        // Flink keeps small files inside the metadata.
+        var files = ((IncrementalRemoteKeyedStateHandle) handles.get(0)).getPrivateState();
+        var largest = Collections.max(files, comparingLong(each -> each.getStateSize()));
+        Path written = file(largest.getHandle()).getParent();
         Metadata.write(handles, written);
         Files.createDirectories(folder);
         for (Path file : Folders.files(written)) {
