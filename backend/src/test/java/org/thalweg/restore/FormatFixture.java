@@ -1,7 +1,7 @@
 package org.thalweg.restore;
 
-import static org.apache.flink.core.execution.SavepointFormatType.NATIVE;
 import static java.util.Comparator.comparingLong;
+import static org.apache.flink.core.execution.SavepointFormatType.NATIVE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.thalweg.testing.Backend.THALWEG;
 
