@@ -1,14 +1,13 @@
 //! One file and its copies. Every read is checked; a copy that fails gives way to another.
 
 use super::{FileId, Files, Folder, LocalFile, PageCache, RemoteCopy};
-use crate::budget::{Budget, Charge, Purpose};
+use crate::budget::{Budget, Charge};
 use crate::counters::Counter;
 use crate::{Error, Result};
 use parking_lot::Mutex;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use xxhash_rust::xxh3::Xxh3Default;
 
 const READ_ATTEMPTS: u32 = 5;
 /// Memory for a longer read is taken only once its last byte is known to exist, whatever the manifest says.
@@ -149,7 +148,7 @@ impl DataFile {
         linked.map(|()| true).map_err(|cause| Error::io("link", link.display(), cause))
     }
 
-    fn name_at(&self, place: &Place) -> String {
+    pub(super) fn name_at(&self, place: &Place) -> String {
         match place {
             Place::Local(local) => local.path.display().to_string(),
             Place::Own(copy) | Place::Borrowed(copy) => {
@@ -181,7 +180,7 @@ impl DataFile {
         self.read_into(offset, buffer, true, is_sound)
     }
 
-    fn read_into(
+    pub(super) fn read_into(
         &self,
         offset: u64,
         into: &mut [u8],
@@ -250,7 +249,7 @@ impl DataFile {
     }
 
     /// Turns from a damaged local copy to a remote one, if there is one.
-    fn give_up_local(&self, failure: &Error) -> bool {
+    pub(super) fn give_up_local(&self, failure: &Error) -> bool {
         let has_other = self.drop_local_copy();
         if has_other {
             log::warn!("{failure}; reading its remote copy instead");
@@ -258,78 +257,11 @@ impl DataFile {
         }
         has_other
     }
-
-    /// Passes the whole file to `write` in pieces. The last piece comes only if all were sound.
-    pub(super) fn stream(
-        self: &Arc<Self>,
-        check: &dyn Fn() -> Result<()>,
-        mut write: impl FnMut(&[u8]) -> Result<()>,
-    ) -> Result<()> {
-        let mut buffer = vec![0; self.files.budget.write_bytes()];
-        let _charge = self.files.budget.charge(Purpose::Transfer, buffer.len());
-        let mut upload = Upload::new(self.clone(), false);
-        loop {
-            check()?;
-            match upload.read(&mut buffer)? {
-                0 => return Ok(()),
-                len => write(&buffer[..len])?,
-            }
-        }
-    }
 }
 
 impl Drop for DataFile {
     fn drop(&mut self) {
         self.files.alive.lock().remove(&self.info.id);
         PageCache::forget(&self.files.budget, self.info.id);
-    }
-}
-
-/// Reads a whole file in order and verifies it, so that damage never enters a new copy.
-pub struct Upload {
-    file: Arc<DataFile>,
-    offset: u64,
-    checksum: Xxh3Default,
-    is_for_snapshot: bool,
-    /// The copy that reading began with, and its name.
-    source: (bool, String),
-}
-
-impl Upload {
-    pub(crate) fn new(file: Arc<DataFile>, is_for_snapshot: bool) -> Self {
-        let source = (file.is_local(), file.name_at(&file.nearest()));
-        Self { file, offset: 0, checksum: Xxh3Default::new(), is_for_snapshot, source }
-    }
-
-    /// Reads the next bytes and returns how many; zero at the end. The last bytes come only if the
-    /// checksum of the whole file is right.
-    pub fn read(&mut self, into: &mut [u8]) -> Result<usize> {
-        let info = self.file.info;
-        let len = (info.len - self.offset).min(into.len() as u64) as usize;
-        if len > 0 {
-            let read = self.file.read_into(self.offset, &mut into[..len], false, |_| true);
-            read.inspect_err(|failure| self.report(failure))?;
-            self.checksum.update(&into[..len]);
-            self.offset += len as u64;
-        }
-        if self.offset == info.len && self.checksum.digest() != info.checksum {
-            let failure = Error::corrupt(&self.source.1, "the checksum of the whole file is wrong");
-            self.report(&failure);
-            return Err(failure);
-        }
-        if self.is_for_snapshot {
-            self.file.files.counters.upload_bytes.add(len as u64);
-        }
-        Ok(len)
-    }
-
-    /// A damaged local file with no other copy would fail every checkpoint, so it fails the store.
-    fn report(&self, failure: &Error) {
-        if self.source.0
-            && matches!(failure, Error::Corrupt { .. })
-            && !self.file.give_up_local(failure)
-        {
-            self.file.files.status.halt(failure.clone());
-        }
     }
 }

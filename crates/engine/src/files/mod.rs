@@ -8,6 +8,7 @@ mod disk;
 mod ledger;
 mod remote;
 mod tiering;
+mod upload;
 mod writer;
 
 use crate::budget::Budget;
@@ -15,7 +16,6 @@ use crate::counters::Counters;
 use crate::status::Status;
 use crate::{Error, Options};
 pub(crate) use cache::PageCache;
-pub use data_file::Upload;
 pub(crate) use data_file::{DataFile, FileInfo};
 pub use disk::{Disk, LocalFile, SystemDisk};
 pub(crate) use ledger::{Copies, Ledger};
@@ -26,6 +26,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Weak};
 use std::{fmt, str::FromStr};
+pub use upload::Upload;
 pub(crate) use writer::{FileWriter, Tier};
 
 /// The name of a file, random and the same for all its copies.

@@ -47,8 +47,9 @@ public record PastMemory(Access access, int cellsPerOperation, boolean uncached)
                     .map(Access::workload)
                     .toList();
 
+    /** As many updates as in {@code uniform-update}. */
     public static final Workload TEN_TIMES_THE_KEYS =
-            new PastMemory(Access.UNIFORM_UPDATE, 40, false)
+            new PastMemory(Access.UNIFORM_UPDATE, 20, false)
                     .named("uniform-update-10x", 10 * CELLS, 10);
 
     public static final Workload UNCACHED =

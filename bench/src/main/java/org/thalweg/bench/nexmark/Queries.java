@@ -46,7 +46,7 @@ public final class Queries {
                     query("interval-join", 500_000),
                     query("temporal-join", 1_500_000),
                     query("over-window", 1_000_000),
-                    query("pattern", 500_000));
+                    query("pattern", 20_000));
 
     public static final Workload SPARSE_JOIN =
             query("sparse-join", 1_500_000)
