@@ -80,12 +80,6 @@ impl Table {
         find(&mut self.index, &self.log, &self.directories, row).is_some()
     }
 
-    /// Hints that the row will be looked up soon. Its key is not needed.
-    #[inline]
-    pub fn prefetch(&mut self, row: RowKey) {
-        self.index.prefetch(row);
-    }
-
     /// The epoch that takes changes.
     pub fn epoch(&self) -> u64 {
         self.log.epoch

@@ -126,7 +126,7 @@ impl RunCursor {
         let block = self.with_partition(partition, |summary| {
             let passes =
                 hashes.is_empty() || hashes.iter().any(|it| summary.filter.may_contain(*it));
-            passes.then(|| summary.find_block(target))
+            passes.then(|| summary.blocks().find(target))
         })?;
         let Some(block) = block else { return self.end() };
         if !self.open_block(BlockId { partition, block }.max(floor))? {

@@ -3,15 +3,12 @@
 use super::fences::Fences;
 use super::filter::{Filter, PLANES};
 use super::guide::Guide;
-use super::{Outline, Resident, Run, SUMMARY_RANGE_BYTES, Target};
+use super::{Outline, Resident, Run, SUMMARY_RANGE_BYTES};
 use crate::Result;
-use crate::budget::{Budget, Purpose, prefetch};
+use crate::budget::{Budget, Purpose};
 use crate::encoding::{CHECKSUM_BYTES, Decoded, Decoder, seal, unseal};
 use crate::row::Place;
 use std::ops::Range;
-
-/// The cache lines that the places and payloads of a usual index take.
-const INDEX_LINES: usize = 17;
 
 /// The payload of an index's fence is where the block ends, counted from the partition's start.
 pub(super) type BlockIndex<'a> = Fences<'a, 4>;
@@ -66,13 +63,6 @@ impl Partition {
 
     pub fn blocks(&self) -> BlockIndex<'_> {
         BlockIndex::parse(&self.index).expect("the index was checked when it was read")
-    }
-
-    /// The block that would hold `target`.
-    pub fn find_block(&self, target: &Target) -> usize {
-        // The search would otherwise miss the cache four times in a row.
-        self.index.chunks(64).take(INDEX_LINES).for_each(prefetch);
-        self.blocks().find(target)
     }
 
     pub fn bytes(&self) -> usize {

@@ -2,33 +2,19 @@
 
 use super::Store;
 use super::core::{Inner, State};
-use crate::row::{Place, RowKey, key_group_of};
+use crate::row::key_group_of;
 use crate::timer::{Head, Position, Refill, TimerQueue};
 use crate::{Result, Row, Shape, StateId};
 use parking_lot::MutexGuard;
 
 /// A freeze copies the changed timers, so there must never be enough to make a checkpoint pause.
 const MAX_CHANGED_TIMERS: usize = 1 << 19;
-const MAX_PREFETCHED_STATES: usize = 3;
 
 impl State {
     #[inline]
     fn queue(&mut self) -> Result<&mut TimerQueue> {
         self.require(&[Shape::Timers])?;
         Ok(self.timers.as_deref_mut().expect("a state of timers has a queue"))
-    }
-}
-
-impl Inner {
-    /// A timer that fires nearly always reads the rows of its own key and namespace.
-    #[inline]
-    fn prefetch_rows(&mut self, places: &[Place]) {
-        let states = (0..).zip(&self.states).filter(|(_, state)| state.shape != Shape::Timers);
-        for &place in places {
-            for (state, _) in states.clone().take(MAX_PREFETCHED_STATES) {
-                self.table.prefetch(RowKey { state, place, key: &[] });
-            }
-        }
     }
 }
 
@@ -86,9 +72,7 @@ impl Store {
             if !matches!(queue.head(), Head::Timer(..)) {
                 return Ok(false);
             }
-            let places = queue.look_ahead();
             queue.fire();
-            inner.prefetch_rows(&places);
             Ok(true)
         })
     }

@@ -1,10 +1,9 @@
 //! The firing order of the live timers in memory, which are known here by number.
 //!
-//! Timers wait in one unsorted bucket per time, so adding and removing one is cheap. Only the
+//! Timers wait in one unsorted bucket per span of time, so adding and removing one is cheap. Only the
 //! earliest bucket is sorted, when it is first looked at.
 
 use super::Position;
-use crate::budget::prefetch;
 use smallvec::SmallVec;
 use std::cmp::Reverse;
 use std::collections::btree_map::Entry;
@@ -12,11 +11,10 @@ use std::collections::{BTreeMap, BinaryHeap};
 
 /// An estimate of what a bucket costs in the tree.
 const BUCKET_BYTES: usize = 64;
+/// A bucket spans this many milliseconds, so that the tree stays small when all times differ.
+const BUCKET_SPAN: u64 = 64;
 /// Stamps start here, so that none equals an index in a bucket.
 const FIRST_STAMP: u64 = 1 << 32;
-
-/// Timers that fire together lie all over memory, so this many are fetched at once.
-pub(super) const LOOK_AHEAD: usize = 16;
 
 /// A position, and a second hash so that timers which share one always fire in the same order.
 pub(super) type Rank = (Position, u32);
@@ -33,7 +31,7 @@ struct Due {
 pub(super) struct Schedule {
     /// For each timer, its index in its bucket, or its stamp if it is due.
     links: Vec<u64>,
-    /// The timers of each time after `due_through`.
+    /// The timers of each span after `due_through`.
     buckets: BTreeMap<u64, SmallVec<[u32; 4]>>,
     due_through: Option<u64>,
     /// The earliest bucket, last first.
@@ -44,20 +42,26 @@ pub(super) struct Schedule {
     stamps: u64,
 }
 
+#[inline]
+fn span_of(position: Position) -> u64 {
+    position.order / BUCKET_SPAN
+}
+
 impl Schedule {
     #[inline]
     pub fn insert(&mut self, timer: u32, position: Position, rank: impl FnOnce() -> Rank) {
         if self.links.len() <= timer as usize {
             self.links.resize(timer as usize + 1, 0);
         }
-        if self.due_through.is_some_and(|order| position.order <= order) {
+        let span = span_of(position);
+        if self.due_through.is_some_and(|due| span <= due) {
             let due = self.stamp(timer, rank());
             return self.late.push(Reverse(due));
         }
         // Most timers are set for the latest time so far.
-        let bucket = match self.buckets.last_entry().filter(|last| *last.key() == position.order) {
+        let bucket = match self.buckets.last_entry().filter(|last| *last.key() == span) {
             Some(latest) => latest.into_mut(),
-            None => self.buckets.entry(position.order).or_default(),
+            None => self.buckets.entry(span).or_default(),
         };
         self.links[timer as usize] = bucket.len() as u64;
         bucket.push(timer);
@@ -77,7 +81,7 @@ impl Schedule {
         if link >= FIRST_STAMP {
             return self.count_stale();
         }
-        let Entry::Occupied(mut entry) = self.buckets.entry(position.order) else {
+        let Entry::Occupied(mut entry) = self.buckets.entry(span_of(position)) else {
             unreachable!("a timer that is not due is in its bucket")
         };
         let bucket = entry.get_mut();
@@ -124,28 +128,17 @@ impl Schedule {
         }
     }
 
-    /// Once in a while, the timers that fire next, which no earlier call gave.
-    #[inline]
-    pub fn upcoming(&self) -> impl Iterator<Item = (u32, Position)> {
-        let is_time = self.sorted.len().is_multiple_of(LOOK_AHEAD);
-        let next = self.sorted.iter().rev().skip(1).take(if is_time { LOOK_AHEAD } else { 0 });
-        next.map(|due| {
-            prefetch(&self.links[due.timer as usize..]);
-            (due.timer, due.rank.0)
-        })
-    }
-
     #[inline(never)]
     fn sort_earliest(&mut self, rank_of: impl Fn(u32) -> Rank) -> Option<u32> {
         self.due_through = None;
-        let (order, bucket) = self.buckets.pop_first()?;
-        self.due_through = Some(order);
+        let (span, bucket) = self.buckets.pop_first()?;
+        self.due_through = Some(span);
         self.sorted.reserve_exact(bucket.len());
         for timer in bucket {
             let due = self.stamp(timer, rank_of(timer));
             self.sorted.push(due);
         }
-        self.sorted.sort_unstable_by_key(|due| Reverse((due.rank.0.place, due.rank.1)));
+        self.sorted.sort_unstable_by_key(|due| Reverse(due.rank));
         self.sorted.last().map(|due| due.timer)
     }
 

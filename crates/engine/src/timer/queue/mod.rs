@@ -7,10 +7,10 @@
 
 mod footprint;
 
-use super::schedule::{LOOK_AHEAD, Rank, Schedule};
+use super::schedule::{Rank, Schedule};
 use super::{Position, TimerBatch};
 use crate::budget::{Budget, Charge, Purpose};
-use crate::row::{Place, mix};
+use crate::row::mix;
 use hashbrown::HashTable;
 use slab::Slab;
 use smallvec::SmallVec;
@@ -241,18 +241,6 @@ impl TimerQueue {
         if self.kill(id) {
             self.last_fired = Some(id);
         }
-    }
-
-    /// Once in a while, brings the timers that fire next into the processor's cache, and returns
-    /// the places of their rows. Cache misses cost far less side by side than one per call.
-    #[inline]
-    pub fn look_ahead(&self) -> SmallVec<[Place; LOOK_AHEAD]> {
-        let warm = |(id, position): (u32, Position)| {
-            let timer = self.timers.get(id as usize).map(|timer| timer.element.len());
-            std::hint::black_box((timer, self.set.find(hash(position), |held| *held == id)));
-            position.place
-        };
-        self.schedule.upcoming().map(warm).collect()
     }
 
     /// Timers before this are dead in every installed run, whatever its own cursor says.
