@@ -91,20 +91,22 @@ impl<'a> Leaf<'a> {
         (from..self.len()).map(move |index| self.entry(index))
     }
 
+    /// The encoded cells whose slots have the `wanted` bits under `mask`.
     #[inline]
-    fn select(self, from: usize, mask: u32, wanted: u32) -> impl Iterator<Item = Cell<'a>> {
+    fn select(self, from: usize, mask: u32, wanted: u32) -> impl Iterator<Item = &'a [u8]> {
         let chosen = move |slot: &&[u8; SLOT_BYTES]| u32::from_le_bytes(**slot) & mask == wanted;
-        self.slots[from..].iter().filter(chosen).map(move |slot| Cell::read(self.bytes_at(*slot)))
+        self.slots[from..].iter().filter(chosen).map(move |slot| self.bytes_at(*slot))
     }
 
     #[inline]
-    pub fn changed(self) -> impl Iterator<Item = Cell<'a>> {
+    pub fn changed(self) -> impl Iterator<Item = &'a [u8]> {
         self.select(0, CHANGED, CHANGED)
     }
 
-    /// The cells that are not tombstones.
+    /// The cells that are not tombstones. They are left encoded, so that the caller's loop decodes
+    /// them in registers.
     #[inline]
-    pub fn values(self, from: usize) -> impl Iterator<Item = Cell<'a>> {
+    pub fn values(self, from: usize) -> impl Iterator<Item = &'a [u8]> {
         self.select(from, TOMBSTONE, 0)
     }
 

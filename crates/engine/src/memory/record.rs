@@ -128,7 +128,7 @@ impl<'a> Record<'a> {
         if !self.has(LEAF) {
             return visit(Cell::read(self.body()));
         }
-        self.leaf().changed().try_for_each(visit)
+        self.leaf().changed().try_for_each(|cell| visit(Cell::read(cell)))
     }
 
     pub fn any_cell(self, test: impl Fn(&Cell) -> bool) -> bool {

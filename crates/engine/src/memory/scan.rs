@@ -82,7 +82,7 @@ fn scan_leaf(log: &Log, slot: Option<&mut Slot>, from: &[u8], sink: &mut Sink) -
     let leaf = record.leaf();
     let mut step = Step::Empty;
     for cell in leaf.values(leaf.lower_bound(from)) {
-        if !sink.offer(&cell) {
+        if !sink.offer(&Cell::read(cell)) {
             return Step::SinkFull;
         }
         step = Step::Offered;

@@ -7,6 +7,8 @@ use crate::encoding::{
 /// The expiry of a cell that has none.
 pub(crate) const NEVER: i64 = i64::MAX;
 
+/// By number. A `match` would become an indirect jump for every cell.
+const KINDS: [Kind; 3] = [Kind::Value, Kind::Tombstone, Kind::Blob];
 const KIND_MASK: u64 = 3;
 const EXPIRES: u64 = 4;
 const TAG_BITS: u32 = 3;
@@ -87,12 +89,7 @@ impl<'a> Cell<'a> {
     pub fn decode(from: &mut Decoder<'a>) -> Decoded<Self> {
         let key = from.bytes()?;
         let tag = from.varint()?;
-        let kind = match tag & KIND_MASK {
-            0 => Kind::Value,
-            1 => Kind::Tombstone,
-            2 => Kind::Blob,
-            _ => return Err(Malformed),
-        };
+        let kind = *KINDS.get((tag & KIND_MASK) as usize).ok_or(Malformed)?;
         let expiry = if tag & EXPIRES == 0 { NEVER } else { from.i64()? };
         Ok(Self { key, value: from.take((tag >> TAG_BITS) as usize)?, expiry, kind })
     }

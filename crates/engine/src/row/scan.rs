@@ -2,6 +2,7 @@
 
 use super::{Cell, LifetimeClock};
 use crate::encoding::push_framed;
+use smallvec::SmallVec;
 
 /// A batch ends once it reaches either limit.
 #[derive(Clone, Copy, Debug)]
@@ -19,7 +20,7 @@ pub enum Parts {
     Both,
     /// The key.
     Keys,
-    /// The value.
+    /// The value. If a limit ends the batch, the last cell's key follows, and then its length.
     Values,
 }
 
@@ -37,6 +38,9 @@ pub(crate) struct Sink<'a> {
     parts: Parts,
     max_cells: usize,
     max_len: usize,
+    is_full: bool,
+    /// The key of the cell that filled the batch.
+    last_key: SmallVec<[u8; 8]>,
     clock: &'a LifetimeClock,
     pub scanned: Scanned,
 }
@@ -49,17 +53,26 @@ impl<'a> Sink<'a> {
         clock: &'a LifetimeClock,
     ) -> Self {
         let max_len = out.len().saturating_add(limit.bytes.max(1));
-        Self { out, parts, max_cells: limit.cells, max_len, clock, scanned: Scanned::default() }
+        Self {
+            out,
+            parts,
+            max_cells: limit.cells,
+            max_len,
+            is_full: limit.cells == 0,
+            last_key: SmallVec::new(),
+            clock,
+            scanned: Scanned::default(),
+        }
     }
 
     /// Takes the cell unless it is dead. Returns false once a live cell did not fit.
-    #[inline]
+    #[inline(always)]
     pub fn offer(&mut self, cell: &Cell) -> bool {
         if !cell.is_visible(self.clock) {
             return true;
         }
-        if self.scanned.cells >= self.max_cells || self.out.len() >= self.max_len {
-            self.scanned.more = true;
+        if self.is_full {
+            self.cut_short();
             return false;
         }
         if self.parts != Parts::Values {
@@ -69,13 +82,32 @@ impl<'a> Sink<'a> {
             push_framed(self.out, cell.value);
         }
         self.scanned.cells += 1;
+        if self.scanned.cells >= self.max_cells || self.out.len() >= self.max_len {
+            self.fill_with(cell.key);
+        }
         true
+    }
+
+    #[cold]
+    fn fill_with(&mut self, key: &[u8]) {
+        self.is_full = true;
+        if self.parts == Parts::Values {
+            self.last_key.extend_from_slice(key);
+        }
+    }
+
+    fn cut_short(&mut self) {
+        self.scanned.more = true;
+        if self.parts == Parts::Values {
+            self.out.extend_from_slice(&self.last_key);
+            self.out.extend_from_slice(&(self.last_key.len() as u32).to_le_bytes());
+        }
     }
 }
 
 impl Cell<'_> {
     /// Whether a read returns the cell.
-    #[inline]
+    #[inline(always)]
     pub fn is_visible(&self, clock: &LifetimeClock) -> bool {
         !self.is_tombstone() && !clock.has_passed(self.expiry)
     }

@@ -322,15 +322,21 @@ impl Task {
         let has_values = !matches!(parts, Parts::Keys) || is_list;
         let parts = if has_keys && has_values { Parts::Both } else { parts };
         let (mut seen, mut more) = (Vec::<Seen>::new(), true);
-        while more && seen.len() < wanted && (has_keys || seen.is_empty()) {
-            let after = seen.last().map_or(start.as_deref(), |last| last.0.as_deref());
+        let mut after = start.clone();
+        while more && seen.len() < wanted {
             let mut out = Vec::new();
-            let batch = self.store.scan(target.row, after, limit, parts, &mut out)?;
+            let batch = self.store.scan(target.row, after.as_deref(), limit, parts, &mut out)?;
             assert!(batch.cells <= limit.cells && (batch.cells > 0 || !batch.more));
             let mut rest = &out[..];
             for _ in 0..batch.cells {
                 let key = has_keys.then(|| take_field(&mut rest));
                 seen.push((key, has_values.then(|| take_field(&mut rest))));
+            }
+            after = seen.last().and_then(|last| last.0.clone());
+            if batch.more && !has_keys {
+                let (key, len) = std::mem::take(&mut rest).split_last_chunk().unwrap();
+                assert_eq!(key.len(), u32::from_le_bytes(*len) as usize);
+                after = Some(key.to_vec());
             }
             assert!(rest.is_empty(), "a scan holds more than it counts");
             more = batch.more;

@@ -7,7 +7,9 @@ import static org.thalweg.engine.RawMemory.bigEndian;
 import java.io.DataInputStream;
 import java.io.EOFException;
 import java.io.IOException;
+import java.util.List;
 import javax.annotation.Nullable;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.core.memory.DataInputView;
 
 /**
@@ -51,11 +53,53 @@ public final class BufferInput implements DataInputView {
 
     /** Points {@code part} at the next key or value of a scan, and moves past it. */
     public BufferInput nextPart(BufferInput part) throws EOFException {
-        int length = RawMemory.littleEndian(UNSAFE.getInt(array, advance(Integer.BYTES)));
+        int length = readLength();
         part.position = advance(length);
         part.end = position;
         part.array = array;
         return part;
+    }
+
+    /** How many values are left of a scan, if all are as long as the next. */
+    public int estimateParts() throws EOFException {
+        if (position == end) {
+            return 0;
+        }
+        int length = readLength();
+        position -= Integer.BYTES;
+        return available() / (Integer.BYTES + length);
+    }
+
+    /** Reads all that is left of a scan of values. */
+    public <E> void readParts(TypeSerializer<E> serializer, List<E> into) throws IOException {
+        // Kept in locals, so that finding the next value does not wait for the last one's reads.
+        long last = end;
+        for (long next = position; next < last; ) {
+            long start = next + Integer.BYTES;
+            RawMemory.checkRange((int) (last - next), 0, Integer.BYTES);
+            int length = RawMemory.littleEndian(UNSAFE.getInt(array, next));
+            RawMemory.checkRange((int) (last - start), 0, length);
+            next = start + length;
+            position = start;
+            end = next;
+            into.add(serializer.deserialize(this));
+        }
+    }
+
+    /** Takes off the end of a scan of values that was cut short: the key to go on after. */
+    public byte[] takeLastKey() {
+        RawMemory.checkRange(available(), 0, Integer.BYTES);
+        end -= Integer.BYTES;
+        int length = RawMemory.littleEndian(UNSAFE.getInt(array, end));
+        RawMemory.checkRange(available(), 0, length);
+        end -= length;
+        byte[] key = new byte[length];
+        RawMemory.copy(array, end, key, ARRAY_START, length);
+        return key;
+    }
+
+    private int readLength() throws EOFException {
+        return RawMemory.littleEndian(UNSAFE.getInt(array, advance(Integer.BYTES)));
     }
 
     /** The length that the engine puts before each part of a scan, found at {@code offset}. */

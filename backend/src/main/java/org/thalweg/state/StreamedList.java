@@ -42,17 +42,6 @@ final class StreamedList<E> extends AbstractList<E> {
         this.serializer = serializer;
     }
 
-    /** Whether the elements take more than this, with the four bytes that a scan adds to each. */
-    boolean exceeds(long limitBytes) {
-        long bytes = 0;
-        try (Cursor cells = cells()) {
-            while (bytes <= limitBytes && cells.next()) {
-                bytes += Integer.BYTES + cells.valueLength();
-            }
-        }
-        return bytes > limitBytes;
-    }
-
     /** Brings all elements to the heap, and releases the view. */
     List<E> load() {
         if (loaded == null) {

@@ -1,8 +1,10 @@
 package org.thalweg.state;
 
 import java.io.IOException;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Deque;
 import java.util.List;
 import javax.annotation.Nullable;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
@@ -19,12 +21,14 @@ import org.thalweg.engine.View;
 @SuppressWarnings("NullAway.Init")
 final class ThalwegListState<K, N, E> extends RowState<K, N, List<E>>
         implements InternalListState<K, N, E> {
-    /** Up to this size one call reads a list; a larger one is read through a view. */
-    private static final int SCAN_BYTES = 8 << 20;
+    /** Small enough for the buffer that a session keeps. */
+    private static final int BATCH_BYTES = 224 << 10;
+
+    /** Up to this size one call moves a list; a larger one is read through a view. */
+    private static final int MOVE_BYTES = 8 << 20;
 
     private static final int QUERY_DELIMITER = ',';
 
-    private final BufferInput element = new BufferInput();
     private TypeSerializer<E> elementSerializer;
 
     ThalwegListState(StateContext<K> context, int id) {
@@ -41,22 +45,55 @@ final class ThalwegListState<K, N, E> extends RowState<K, N, List<E>>
     @Override
     public List<E> get() throws IOException {
         selectRow();
-        if (scanIsCutShort()) {
-            StreamedList<E> list =
-                    new StreamedList<>(context, id, session.viewRow(), elementSerializer);
-            session.trim();
-            return list.exceeds(context.heapListBytes) ? list : list.load();
+        if (scanBatch(false)) {
+            return getLong();
         }
         BufferInput scanned = session.output();
         if (scanned.available() == 0) {
             return null;
         }
-        List<E> elements = new ArrayList<>();
-        while (scanned.available() > 0) {
-            elements.add(elementSerializer.deserialize(scanned.nextPart(element)));
-        }
+        List<E> elements = new ArrayList<>(scanned.estimateParts());
+        scanned.readParts(elementSerializer, elements);
         session.trim();
         return elements;
+    }
+
+    /** Goes on after the first batch. No object is made before the list is known to fit. */
+    private List<E> getLong() throws IOException {
+        BufferInput scanned = session.output();
+        Deque<byte[]> batches = new ArrayDeque<>();
+        long bytes = 0;
+        for (boolean more = true; more; ) {
+            byte[] lastKey = scanned.takeLastKey();
+            bytes += scanned.available();
+            if (bytes > context.heapListBytes) {
+                return stream();
+            }
+            batches.add(scanned.readRemaining());
+            selectRow();
+            session.input().write(lastKey);
+            more = scanBatch(true);
+        }
+        if (bytes + scanned.available() > context.heapListBytes) {
+            return stream();
+        }
+        batches.add(scanned.readRemaining());
+        session.trim();
+        BufferInput batch = new BufferInput();
+        int estimate = 0;
+        for (byte[] each : batches) {
+            estimate += batch.wrap(each).estimateParts();
+        }
+        List<E> elements = new ArrayList<>(estimate);
+        while (!batches.isEmpty()) {
+            batch.wrap(batches.remove()).readParts(elementSerializer, elements);
+        }
+        return elements;
+    }
+
+    private List<E> stream() {
+        selectRow();
+        return new StreamedList<>(context, id, session.viewRow(), elementSerializer);
     }
 
     @Nullable
@@ -66,9 +103,10 @@ final class ThalwegListState<K, N, E> extends RowState<K, N, List<E>>
         return elements instanceof StreamedList ? ((StreamedList<E>) elements).load() : elements;
     }
 
-    private boolean scanIsCutShort() {
-        return session.scan(
-                false, false, Integer.MAX_VALUE, (int) Math.min(SCAN_BYTES, context.heapListBytes));
+    /** Returns whether there is more. */
+    private boolean scanBatch(boolean resume) {
+        int bytes = (int) Math.min(BATCH_BYTES, context.heapListBytes);
+        return session.scan(resume, false, Integer.MAX_VALUE, bytes);
     }
 
     @Override
@@ -145,7 +183,8 @@ final class ThalwegListState<K, N, E> extends RowState<K, N, List<E>>
     private void move(N source, N target) {
         setCurrentNamespace(source);
         selectRow();
-        if (scanIsCutShort()) {
+        int bytes = (int) Math.min(MOVE_BYTES, context.heapListBytes);
+        if (session.scan(false, false, Integer.MAX_VALUE, bytes)) {
             moveInPieces(target);
         } else if (session.output().available() > 0) {
             // A scan frames elements just as an append expects them.

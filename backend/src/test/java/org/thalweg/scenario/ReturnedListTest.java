@@ -19,6 +19,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.thalweg.ThalwegOptions;
 import org.thalweg.testing.Backend;
@@ -68,6 +69,25 @@ class ReturnedListTest {
             assertThat(state.get()).isEqualTo(written);
             state.update(read);
             assertThat(state.get()).isEqualTo(model);
+        }
+    }
+
+    /** An element counts eight bytes, so 131,072 of them are exactly the limit. */
+    @ParameterizedTest
+    @CsvSource({"28672,true", "28673,true", "57344,true", "131072,true", "131073,false"})
+    void aListOfSeveralBatchesComesWhole(int size, boolean onHeap) throws Exception {
+        Configuration configuration =
+                new Configuration().set(ThalwegOptions.LIST_ON_HEAP, MemorySize.parse("1 mb"));
+        try (Slot slot = new Slot(Backend.THALWEG, folder, 8, configuration)) {
+            var backend = slot.backend(IntSerializer.INSTANCE).open();
+            backend.setCurrentKey(1);
+            ListState<Integer> state =
+                    States.open(backend, new ListStateDescriptor<>("list", IntSerializer.INSTANCE));
+            List<Integer> written = IntStream.range(0, size).boxed().toList();
+            state.update(written);
+
+            assertThat(state.get() instanceof ArrayList).isEqualTo(onHeap);
+            assertThat(state.get()).isEqualTo(written);
         }
     }
 
