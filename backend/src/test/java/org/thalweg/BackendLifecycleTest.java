@@ -9,10 +9,17 @@ import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.AbstractList;
+import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.flink.api.common.state.ListState;
+import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.state.MapState;
 import org.apache.flink.api.common.state.MapStateDescriptor;
 import org.apache.flink.api.common.typeutils.base.IntSerializer;
@@ -87,6 +94,61 @@ class BackendLifecycleTest {
                     .isInstanceOf(CancellationException.class);
             assertThat(slot.localFolder()).isDirectoryNotContaining("glob:**thalweg*");
         }
+    }
+
+    /** As with PyFlink, whose requests may be under way when a task is cancelled. */
+    @Test
+    void disposeWaitsForAnOperationOfAnotherThread() throws Exception {
+        try (Slot slot = new Slot(Backend.THALWEG, folder)) {
+            var backend = slot.backend(IntSerializer.INSTANCE).open();
+            ListState<Integer> list =
+                    backend.getPartitionedState(
+                            VoidNamespace.INSTANCE,
+                            VoidNamespaceSerializer.INSTANCE,
+                            new ListStateDescriptor<>("list", IntSerializer.INSTANCE));
+            backend.setCurrentKey(1);
+            Thread disposing = Thread.currentThread();
+            CompletableFuture<Void> started = new CompletableFuture<>();
+            AtomicBoolean disposed = new AtomicBoolean();
+            AtomicBoolean overtaken = new AtomicBoolean();
+            List<Integer> slow =
+                    new AbstractList<>() {
+                        @Override
+                        public Integer get(int index) {
+                            started.complete(null);
+                            while (!disposed.get() && !isWaitingForUsers(disposing)) {
+                                Thread.yield();
+                            }
+                            overtaken.set(disposed.get());
+                            return index;
+                        }
+
+                        @Override
+                        public int size() {
+                            return 1;
+                        }
+                    };
+            FutureTask<Void> request =
+                    new FutureTask<>(
+                            () -> {
+                                list.add(0);
+                                list.update(slow);
+                                return null;
+                            });
+            new Thread(request).start();
+            started.get();
+
+            slot.dispose(backend);
+            disposed.set(true);
+
+            assertThatThrownBy(request::get).hasCauseInstanceOf(CancellationException.class);
+            assertThat(overtaken).isFalse();
+        }
+    }
+
+    private static boolean isWaitingForUsers(Thread thread) {
+        return Arrays.stream(thread.getStackTrace())
+                .anyMatch(frame -> frame.getMethodName().equals("parkNanos"));
     }
 
     @Test

@@ -6,8 +6,8 @@ import java.io.IOException;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 
 /**
- * A way to the rows of a {@link Store}, for one thread at a time, {@link #close} included; after
- * that every call throws.
+ * A way to the rows of a {@link Store}, for one thread at a time. {@link #close} waits for another
+ * thread's operation; after it every call throws.
  *
  * <p>Arguments are written to {@link #input()} one after the other, and each operation is one JNI
  * call that passes only their bounds:
@@ -35,6 +35,7 @@ public final class Session implements AutoCloseable {
 
     private final Store store;
     private final boolean manualClock;
+    private final Users users = new Users();
     private final BufferOutput input = new BufferOutput(this);
     private final BufferInput output = new BufferInput();
 
@@ -66,6 +67,7 @@ public final class Session implements AutoCloseable {
 
     /** Starts an operation: drops all input but the prefix, and returns the position after it. */
     public int begin() {
+        users.enter();
         operations++;
         input.rewind(prefixLength);
         if (oversized || manualClock) {
@@ -199,7 +201,7 @@ public final class Session implements AutoCloseable {
 
     /**
      * Reads the row's cells in order, and says whether there may be more. Each key and value comes
-     * after its length; see {@link BufferInput#nextPart}.
+     * after its length; see {@link BufferInput#nextPart} and {@link BufferInput#takeLastKey}.
      *
      * @param resume whether to start after the cell whose key is the input after the row
      */
@@ -228,11 +230,16 @@ public final class Session implements AutoCloseable {
 
     /** Reads the head of the queue, if there is one, after removing the present one if asked to. */
     public boolean peekTimer(int state, boolean pollFirst) {
+        users.enter();
         return receive(peekTimer(session, state, pollFirst));
     }
 
     @Override
     public void close() {
+        if (!users.close()) {
+            throw new IllegalStateException(
+                    "Another thread is still using keyed state, so its buffers cannot be freed.");
+        }
         long closing = session;
         session = 0;
         input.moveTo(0, 0);
