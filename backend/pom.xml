@@ -220,6 +220,7 @@
                 <include>org/thalweg/contract/*</include>
                 <include>org/thalweg/testing/*</include>
                 <include>org/thalweg/restore/AdoptionTest.java</include>
+                <include>org/thalweg/restore/FormatFixture*.java</include>
                 <include>org/thalweg/scenario/*TrackingTest.java</include>
                 <include>org/thalweg/scenario/StateV2Test.java</include>
               </testIncludes>

@@ -9,13 +9,27 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.apache.flink.runtime.state.AbstractKeyedStateBackend;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.thalweg.testing.Metadata;
 import org.thalweg.testing.Population;
 import org.thalweg.testing.Slot;
 
 class FormatFixtureTest extends FormatFixture {
+    /** A job may also move to a later line of Flink, though not back. */
+    static Stream<String> readableLines() {
+        return Stream.of("1.20", "2.0", "2.3").filter(line -> line.compareTo(flinkLine()) <= 0);
+    }
+
+    @ParameterizedTest
+    @MethodSource("readableLines")
+    void aSavepointOfFormatOneRestoresWhole(String line) throws Exception {
+        assertRestoresWhole(folder(line));
+    }
+
     @Test
     void theWriterOfFixturesStillWorks() throws Exception {
         writeSavepoint(play(THALWEG), temp.resolve("fixture"));

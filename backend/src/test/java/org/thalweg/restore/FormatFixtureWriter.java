@@ -8,7 +8,8 @@ import org.junit.jupiter.api.Test;
 
 /**
  * Writes the fixture of a new Flink line. No ordinary run includes it; ask for it with {@code mvn
- * -pl backend test -Dtest=FormatFixtureWriter -Dflink.line=...}.
+ * -pl backend test -Dtest=FormatFixtureWriter -Dflink.line=...}, and on 2.0 with {@code
+ * -Pcontract}.
  */
 class FormatFixtureWriter extends FormatFixture {
     @Test
