@@ -117,7 +117,7 @@ class BackendLifecycleTest {
                         public Integer get(int index) {
                             started.complete(null);
                             while (!disposed.get() && !isWaitingForUsers(disposing)) {
-                                Thread.yield();
+                                Thread.onSpinWait();
                             }
                             overtaken.set(disposed.get());
                             return index;
