@@ -56,10 +56,8 @@ public final class Targets {
     private static final List<Workload> UNDER_64_MB =
             Stream.of(Q4, Q9, Q20).map(Targets::under64Mb).toList();
     private static final List<Workload> UPLOADS = List.of(Q9, Q20, Churn.WORKLOAD);
-    private static final List<Workload> OFTEN_CHECKPOINTED =
-            Stream.of(Q20.variant("1s"), Q20.variant("1s-tenth", Q20.size() / 10))
-                    .map(q -> q.with(Setup.CHECKPOINT_INTERVAL, "1s"))
-                    .toList();
+    private static final List<Workload> WHOLE_AND_TENTH =
+            List.of(Q20, Q20.variant("tenth", Q20.size() / 10));
     private static final List<Workload> SMALL_RESCALES =
             Rescale.LOCAL.stream().map(r -> r.variant("tenth", r.size() / 10)).toList();
     private static final List<Workload> SAVEPOINTS = List.of(Savepoints.WRITE, Savepoints.RESTORE);
@@ -87,7 +85,7 @@ public final class Targets {
                     cpu("E-uncached", List.of(PastMemory.UNCACHED), ROCKSDB_TUNED),
                     Target.of("F", UPLOADS, UPLOADED_BYTES, ROCKSDB_TUNED).onEach(2, 4),
                     Target.of("F", UPLOADS, WRITTEN_BYTES, ROCKSDB_TUNED).onEach(2, 4),
-                    Target.of("G", OFTEN_CHECKPOINTED, SYNC_P99_MILLIS, ROCKSDB).onEach(5, 20),
+                    Target.of("G", WHOLE_AND_TENTH, SYNC_P99_MILLIS, ROCKSDB).onEach(5, 20),
                     restore("H", Rescale.LOCAL, THALWEG_EAGER).onEach(2),
                     restore("H", Rescale.LOCAL, THALWEG_LAZY).onEach(10, 50),
                     catchUp("H", Rescale.LOCAL, THALWEG_EAGER, RESTORE_MODES),
