@@ -9,14 +9,18 @@ pub(crate) const TIMESTAMP_END: usize = 9;
 /// The time that the cell holds if its state has a TTL; a timer's own time.
 #[inline]
 pub(crate) fn access_time(shape: Shape, cell: &Cell) -> i64 {
-    let time = |bytes: &[u8]| bytes.first_chunk().map(|time| i64::from_be_bytes(*time));
     let time = match shape {
-        Shape::Value | Shape::List => time(cell.value),
+        Shape::Value | Shape::List => leading_time(cell.value),
         // A null flag comes first.
-        Shape::Map => cell.value.get(1..).and_then(time),
-        Shape::Timers => time(cell.key).map(|flipped| flipped ^ i64::MIN),
+        Shape::Map => cell.value.get(1..).and_then(leading_time),
+        Shape::Timers => leading_time(cell.key).map(|flipped| flipped ^ i64::MIN),
     };
     time.unwrap_or(i64::MAX)
+}
+
+#[inline]
+pub(super) fn leading_time(bytes: &[u8]) -> Option<i64> {
+    bytes.first_chunk().map(|time| i64::from_be_bytes(*time))
 }
 
 /// What has expired in one state at one moment.

@@ -2,6 +2,7 @@
 //! There is one merge rule: the newest cell wins.
 
 mod cell;
+pub(crate) mod chunk;
 mod expiry;
 mod lifetime;
 mod scan;
@@ -28,7 +29,7 @@ pub enum Shape {
     Value,
     /// One cell per entry.
     Map,
-    /// One cell per element, keyed by a sequence number.
+    /// One cell per element or chunk of small elements, keyed by a sequence number.
     List,
     /// One row per key group, with one cell per timer.
     Timers,

@@ -1,6 +1,6 @@
 //! The batch of cells that one scan hands to the host.
 
-use super::{Cell, LifetimeClock};
+use super::{Cell, LifetimeClock, Shape, chunk};
 use crate::encoding::push_framed;
 use smallvec::SmallVec;
 
@@ -20,7 +20,8 @@ pub enum Parts {
     Both,
     /// The key.
     Keys,
-    /// The value. If a limit ends the batch, the last cell's key follows, and then its length.
+    /// The value, or each element of a list's chunk. If a limit ends the batch, the last cell's key
+    /// follows, and then its length.
     Values,
 }
 
@@ -36,6 +37,7 @@ pub struct Scanned {
 pub(crate) struct Sink<'a> {
     out: &'a mut Vec<u8>,
     parts: Parts,
+    opens_chunks: bool,
     max_cells: usize,
     max_len: usize,
     is_full: bool,
@@ -50,12 +52,14 @@ impl<'a> Sink<'a> {
         out: &'a mut Vec<u8>,
         limit: ScanLimit,
         parts: Parts,
+        shape: Shape,
         clock: &'a LifetimeClock,
     ) -> Self {
         let max_len = out.len().saturating_add(limit.bytes.max(1));
         Self {
             out,
             parts,
+            opens_chunks: shape == Shape::List && parts == Parts::Values,
             max_cells: limit.cells,
             max_len,
             is_full: limit.cells == 0,
@@ -78,7 +82,9 @@ impl<'a> Sink<'a> {
         if self.parts != Parts::Values {
             push_framed(self.out, cell.key);
         }
-        if self.parts != Parts::Keys {
+        if self.opens_chunks && chunk::is_chunk(cell.key) {
+            self.out.extend_from_slice(chunk::framed_elements(cell.value));
+        } else if self.parts != Parts::Keys {
             push_framed(self.out, cell.value);
         }
         self.scanned.cells += 1;

@@ -125,7 +125,7 @@ impl Run {
         self.loaded_outline().ok_or_else(|| self.malformed())
     }
 
-    fn malformed(&self) -> crate::Error {
+    pub fn malformed(&self) -> crate::Error {
         self.file.corrupt(format_args!("the run at {} does not follow the format", self.info.start))
     }
 

@@ -14,7 +14,6 @@ use parking_lot::MutexGuard;
 const DEFAULT_BYPASS_HIT_RATIO: f64 = 0.1;
 /// However much a scan asks for, it loads no more at once.
 const MAX_LOAD_BYTES: usize = 256 << 10;
-pub(super) const CELLS: &[Shape] = &[Shape::Map, Shape::List];
 
 impl Store {
     /// Appends a value row's value to `out`. Returns whether there is one.
@@ -58,9 +57,9 @@ impl Store {
             from.push(0);
         }
         let (core, key) = (&*self.core, RowKey::from(row));
-        let mut sink = Sink::new(out, limit, parts, &core.lifetimes);
-        let mut inner = core.lock_for(row, CELLS)?;
+        let mut inner = core.lock_for(row, &[Shape::Map, Shape::List])?;
         let (table, state) = inner.parts(key);
+        let mut sink = Sink::new(out, limit, parts, state.shape, &core.lifetimes);
         state.figures.reads += 1;
         match table.scan(key, &from, &mut sink) {
             None => state.admission.hits += 1,

@@ -2,7 +2,7 @@
 
 use super::Store;
 use super::core::{Core, State};
-use super::read::CELLS;
+use crate::row::chunk::{self, Packer};
 use crate::row::{Cell, NEVER, RowKey};
 use crate::{MAX_KEY_BYTES, MAX_VALUE_BYTES, Result, Row, Shape};
 use smallvec::SmallVec;
@@ -52,22 +52,22 @@ impl Store {
         self.core.after_write(inner)
     }
 
-    /// Sets a cell of a map, or rewrites an element of a list.
+    /// Sets a cell of a map.
     #[inline]
     pub fn put_cell(&self, row: Row, cell: &[u8], value: &[u8]) -> Result<()> {
         let key = RowKey::from(row);
-        let mut inner = self.core.lock_for(row, CELLS)?;
+        let mut inner = self.core.lock_for(row, &[Shape::Map])?;
         let (table, state) = inner.parts(key);
         let cell = self.core.cell(state, cell, value)?;
         table.put_cell(key, cell, || state.options.keep_whole_maps && state.seems_to_lack(key));
         self.core.after_write(inner)
     }
 
-    /// Removes a cell.
+    /// Removes a cell of a map.
     #[inline]
     pub fn remove_cell(&self, row: Row, cell: &[u8]) -> Result<()> {
         let key = RowKey::from(row);
-        let mut inner = self.core.lock_for(row, CELLS)?;
+        let mut inner = self.core.lock_for(row, &[Shape::Map])?;
         let (table, state) = inner.parts(key);
         state.limit("map key", cell.len(), MAX_KEY_BYTES)?;
         state.figures.writes += 1;
@@ -101,16 +101,21 @@ impl Store {
         if replaces {
             table.clear_cells(key, !elements.is_empty(), || state.seems_to_lack(key));
         }
-        for (index, element) in elements.iter().enumerate() {
+        let (mut rest, mut packer) = (elements, Packer::default());
+        while !rest.is_empty() {
             // Many elements may be more than the budget, so room is made between them.
-            if index > 0 && inner.table.grew() {
+            if rest.len() < elements.len() && inner.table.grew() {
                 self.core.after_write(inner)?;
                 inner = self.core.lock()?;
             }
-            let sequence = inner.next_sequence.to_be_bytes();
+            let packed;
+            (packed, rest) = rest.split_at(chunk::count_fitting(rest));
+            let (cell_key, value) = packer.pack(inner.next_sequence, packed);
             inner.next_sequence += 1;
             let (table, state) = inner.parts(key);
-            let cell = self.core.cell(state, &sequence, element)?;
+            let cell = self.core.cell(state, cell_key, value)?;
+            // Each element counts, or the tuner would take chunks for large values.
+            state.figures.writes += packed.len() as u64 - 1;
             table.put_cell(key, cell, || state.seems_to_lack(key));
         }
         self.core.after_write(inner)

@@ -5,7 +5,7 @@ use crate::Result;
 use crate::budget::{Budget, Charge, Purpose};
 use crate::counters::Tally;
 use crate::encoding::push_framed;
-use crate::row::{KeyGroups, Moment, Place, Shape, StateId, key_group_of};
+use crate::row::{KeyGroups, Moment, Place, Shape, StateId, chunk, key_group_of};
 use crate::run::Target;
 use crate::timer::{self, Position};
 use std::sync::Arc;
@@ -26,7 +26,7 @@ pub struct View {
 pub enum Detail {
     /// One entry per row that has a cell, with no cell or value.
     Rows,
-    /// One entry per cell.
+    /// One entry per cell, and per element of a list's chunk.
     Cells,
 }
 
@@ -50,7 +50,7 @@ impl View {
     pub fn cursor(&self, state: StateId, key_groups: KeyGroups, detail: Detail) -> Cursor {
         let state = self.version.states.get(usize::from(state.0));
         let runs = state.map(|state| state.runs.clone()).unwrap_or_default();
-        let is_timers = state.is_some_and(|state| state.shape == Shape::Timers);
+        let shape = state.map_or(Shape::Value, |state| state.shape);
         let shows_row = |span: &KeyGroups| {
             self.row.as_ref().is_none_or(|row| span.contains(key_group_of(row.0)))
         };
@@ -64,11 +64,12 @@ impl View {
             only_row: self.row.clone(),
             now: self.now.clone(),
             window_bytes,
-            is_timers,
-            reads_cells: is_timers || detail == Detail::Cells,
+            shape,
+            reads_cells: shape == Shape::Timers || detail == Detail::Cells,
             merge: Merge::default(),
             is_in_row: false,
             starts_row: true,
+            next_in_chunk: None,
         }
     }
 }
@@ -81,11 +82,13 @@ pub struct Cursor {
     only_row: Option<(Place, Arc<[u8]>)>,
     now: Moment,
     window_bytes: usize,
-    is_timers: bool,
+    shape: Shape,
     reads_cells: bool,
     merge: Merge,
     is_in_row: bool,
     starts_row: bool,
+    /// Where the current cell has another element.
+    next_in_chunk: Option<usize>,
     _charge: Charge,
 }
 
@@ -111,14 +114,14 @@ impl Cursor {
         Ok(true)
     }
 
-    /// The next entry, or `None` at the end.
-    #[expect(clippy::should_implement_trait, reason = "an entry borrows from the cursor")]
-    pub fn next(&mut self) -> Result<Option<Entry<'_>>> {
+    /// Moves to the next cell that is visible, and returns whether there is one.
+    #[inline]
+    fn next_cell(&mut self) -> Result<bool> {
         loop {
             if !self.is_in_row || !self.merge.next_cell()? {
                 (self.is_in_row, self.starts_row) = (self.next_row()?, true);
                 if !self.is_in_row {
-                    return Ok(None);
+                    return Ok(false);
                 }
                 continue;
             }
@@ -131,16 +134,30 @@ impl Cursor {
         if self.reads_cells {
             self.merge.resolve()?;
         }
+        Ok(true)
+    }
+
+    /// The next entry, or `None` at the end.
+    #[expect(clippy::should_implement_trait, reason = "an entry borrows from the cursor")]
+    pub fn next(&mut self) -> Result<Option<Entry<'_>>> {
+        if self.next_in_chunk.is_none() && !self.next_cell()? {
+            return Ok(None);
+        }
         let (place, row) = self.merge.row();
         let starts_row = std::mem::take(&mut self.starts_row);
         let bare = Entry { key_group: key_group_of(place), row, cell: &[], value: &[], starts_row };
         let cell = self.merge.cell();
-        Ok(Some(if self.is_timers {
-            Entry { row: timer::element_of(cell.key), starts_row: true, ..bare }
-        } else if self.reads_cells {
-            Entry { cell: cell.key, value: cell.value, ..bare }
-        } else {
-            bare
+        Ok(Some(match self.shape {
+            Shape::Timers => Entry { row: timer::element_of(cell.key), starts_row: true, ..bare },
+            _ if !self.reads_cells => bare,
+            Shape::List if chunk::is_chunk(cell.key) => {
+                let malformed = |_| self.merge.stored_cell().1.malformed();
+                let (value, next) = chunk::element_at(cell.value, self.next_in_chunk.unwrap_or(0))
+                    .map_err(malformed)?;
+                self.next_in_chunk = next;
+                Entry { cell: cell.key, value, ..bare }
+            }
+            _ => Entry { cell: cell.key, value: cell.value, ..bare },
         }))
     }
 

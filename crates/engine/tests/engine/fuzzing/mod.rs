@@ -78,7 +78,7 @@ fn write(state: State, index: usize, rng: &mut Rng) -> Result<()> {
         (Value, _) => store.put(row, &value),
         (Map, 1) => store.remove_cell(row, &cell),
         (Map, _) => store.put_cell(row, &cell, &value),
-        (List, _) => store.append(row, [&value[..]]),
+        (List, count) => store.append(row, vec![&value[..]; 1 + usize::from(count % 3)]),
     })
 }
 
@@ -101,7 +101,10 @@ fn read(state: State, index: usize, row: u64, rng: &mut Rng) -> Result<()> {
         Timers => exhaust(|| store.poll_timer(row.state)),
         Value => store.get(row, out).map(drop),
         Map if rng.bool() => store.get_cell(row, &cell, out).map(drop),
-        _ => store.scan(row, rng.bool().then_some(&cell), limit, Parts::Both, out).map(drop),
+        _ => {
+            let parts = pick(rng, &[Parts::Both, Parts::Values]);
+            store.scan(row, rng.bool().then_some(&cell), limit, parts, out).map(drop)
+        }
     })
 }
 

@@ -11,7 +11,7 @@ use thalweg_engine::{
     Detail, KeyGroups, Parts, Result, Row, ScanLimit, Shape, StateId, StateOptions, Store,
 };
 
-use super::calendar::{Calendar, Judge, Presence};
+use super::calendar::{Calendar, Judge};
 use super::catalog::{Ageing, STATE_COUNT, STATES};
 use super::contents::{Bytes, Cell, Contents, RowKey, StateContents, Timer, timer};
 use super::reading::{Reading, Seen, Subject, compare_cells, take_field};
@@ -182,10 +182,7 @@ impl Task {
             Action::Write => 1,
             Action::WriteMany | Action::RemoveMany => workload.rng.usize(..24),
             Action::Probe => return self.check_emptiness(target),
-            Action::Remove if STATES[target.state].ageing != Ageing::Ttl => {
-                return self.rewrite_element(target, workload);
-            }
-            _ => return self.check_scan(target, None, &mut workload.rng).map(drop),
+            _ => return self.check_scan(target, None, &mut workload.rng),
         };
         if action == Action::RemoveMany {
             self.contents.state_mut(target.state).rows.remove(target.key);
@@ -197,19 +194,6 @@ impl Task {
             Action::RemoveMany => self.store.replace(target.row, elements),
             _ => self.store.append(target.row, elements),
         }
-    }
-
-    fn rewrite_element(&mut self, target: Target, workload: &mut Workload) -> Result<()> {
-        let keys = self.check_scan(target, None, &mut workload.rng)?;
-        let place = workload.rng.usize(..8);
-        let judge = self.judge(target);
-        let cells = self.contents.0[target.state].cells(target.key).iter();
-        let mut live = cells.filter(|cell| judge.cell(cell.1) == Presence::Required);
-        if let (Some(engine_key), Some((key, _))) = (keys.get(place), live.nth(place)) {
-            let cell = self.write(target, key.clone(), workload);
-            self.store.put_cell(target.row, engine_key, &cell.value)?;
-        }
-        Ok(())
     }
 
     fn on_timers(&mut self, target: Target, action: Action, workload: &mut Workload) -> Result<()> {
@@ -304,56 +288,50 @@ impl Task {
         Ok(())
     }
 
-    /// Scans some batches, or the whole row, and returns the cell keys if it asked for them.
-    fn check_scan(
-        &mut self,
-        target: Target,
-        start: Option<Vec<u8>>,
-        rng: &mut Rng,
-    ) -> Result<Vec<Vec<u8>>> {
+    /// Scans some batches, or the whole row.
+    fn check_scan(&mut self, target: Target, start: Option<Vec<u8>>, rng: &mut Rng) -> Result<()> {
         let is_list = STATES[target.state].shape == Shape::List;
-        let parts = pick(rng, &[Parts::Both, Parts::Both, Parts::Keys, Parts::Values]);
+        let parts = match is_list {
+            true => Parts::Values,
+            false => pick(rng, &[Parts::Both, Parts::Both, Parts::Keys, Parts::Values]),
+        };
         let limit = ScanLimit {
             cells: pick(rng, &[1, 5, 128, usize::MAX]),
             bytes: pick(rng, &[1, 600, 1 << 16, usize::MAX]),
         };
         let wanted = pick(rng, &[1, 12, 12, usize::MAX]);
-        let has_keys = !matches!(parts, Parts::Values);
-        let has_values = !matches!(parts, Parts::Keys) || is_list;
-        let parts = if has_keys && has_values { Parts::Both } else { parts };
+        let (has_keys, has_values) = (parts != Parts::Values, parts != Parts::Keys);
         let (mut seen, mut more) = (Vec::<Seen>::new(), true);
         let mut after = start.clone();
         while more && seen.len() < wanted {
             let mut out = Vec::new();
             let batch = self.store.scan(target.row, after.as_deref(), limit, parts, &mut out)?;
             assert!(batch.cells <= limit.cells && (batch.cells > 0 || !batch.more));
-            let mut rest = &out[..];
-            for _ in 0..batch.cells {
+            let (mut rest, before) = (&out[..], seen.len());
+            if batch.more && !has_keys {
+                let length = u32::from_le_bytes(*rest.last_chunk().unwrap()) as usize;
+                let end = rest.split_off(rest.len() - 4 - length..).unwrap();
+                after = Some(end[..length].to_vec());
+            }
+            while !rest.is_empty() {
                 let key = has_keys.then(|| take_field(&mut rest));
+                after = key.clone().or(after);
                 seen.push((key, has_values.then(|| take_field(&mut rest))));
             }
-            after = seen.last().and_then(|last| last.0.clone());
-            if batch.more && !has_keys {
-                let (key, len) = std::mem::take(&mut rest).split_last_chunk().unwrap();
-                assert_eq!(key.len(), u32::from_le_bytes(*len) as usize);
-                after = Some(key.to_vec());
-            }
-            assert!(rest.is_empty(), "a scan holds more than it counts");
+            let count = seen.len() - before;
+            assert!(count == batch.cells || is_list && count > batch.cells, "a scan miscounts");
             more = batch.more;
         }
         let keys: Vec<_> = seen.iter().filter_map(|cell| cell.0.clone()).collect();
         assert!(keys.is_sorted_by(|a, b| a < b), "{target}: {keys:?}");
-        if is_list {
-            seen.iter_mut().for_each(|cell| cell.0 = None);
-        }
         let from = start.as_deref().map_or(Bound::Unbounded, Bound::Excluded);
         let cells = self.contents.0[target.state].cells(target.key);
         let expected = cells.range::<[u8], _>((from, Bound::Unbounded));
         if let Err(difference) = compare_cells(expected, &seen, self.judge(target), !more) {
             panic!("{target}: in a scan after {start:?}, {difference}");
         }
-        self.record(target, &seen[..seen.len().min(if has_keys { wanted } else { 1 })]);
-        Ok(keys.into_iter().take(wanted).collect())
+        self.record(target, &seen[..seen.len().min(wanted)]);
+        Ok(())
     }
 
     fn record(&mut self, target: Target, seen: &[Seen]) {

@@ -2,7 +2,7 @@
 
 use thalweg_engine::{Shape, StateOptions};
 
-use crate::numbered::{State, count, noise, stamped};
+use crate::numbered::{State, count, noise, stamped, values};
 use crate::rig::{ALL, MIB, Opened, Rig};
 
 const TTL_MILLIS: i64 = 8_000;
@@ -42,6 +42,27 @@ fn nine_tenths_leave_the_disk_and_the_checkpoints_of_an_idle_job_within_thirty_s
         let store = rig.restore(ALL, &[&store.checkpoint(3)]);
         let value = store.declare("value", Shape::Value);
         assert!((0..10_000).step_by(50).all(|row| value.get(row).is_some()));
+    }
+}
+
+#[test]
+fn elements_that_share_a_cell_leave_once_the_latest_has_expired() {
+    for separation in ["never", "always"] {
+        let rig = Rig::new(4 * MIB).with("separation", separation);
+        let store = rig.open();
+        // A canonical savepoint is imported before its job says that there is a TTL.
+        let list = store.declare("list", Shape::List);
+        let elements = [0, 60_000, 0].map(|ahead| stamped(rig.now() + ahead, &noise(1, 100)));
+        for row in 0..5_000 {
+            list.at(row, |store, row| store.append(row, elements.iter().map(|it| &it[..])))
+                .unwrap();
+        }
+        let list = with_ttl(&store, "list", Shape::List);
+        store.checkpoint(1);
+        store.pass(50_000);
+        assert!((0..5_000).step_by(50).all(|row| values(list.cells(row)) == elements));
+        store.pass(50_000);
+        assert_eq!(count(list.rows()), 0);
     }
 }
 

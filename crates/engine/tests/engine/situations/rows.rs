@@ -1,8 +1,9 @@
 //! What changes to a row cost, and what they leave behind.
 
-use thalweg_engine::{Error, MAX_KEY_BYTES, MAX_VALUE_BYTES, Row, Shape};
+use thalweg_engine::{Error, MAX_KEY_BYTES, MAX_VALUE_BYTES, Parts, Row, ScanLimit, Shape};
 
-use crate::numbered::{count, noise};
+use crate::model::reading::take_field;
+use crate::numbered::{count, noise, values};
 use crate::rig::{ALL, LOW, MIB, Rig};
 
 #[test]
@@ -165,6 +166,27 @@ fn a_map_and_a_list_larger_than_memory_read_append_checkpoint_and_clear() {
 }
 
 #[test]
+fn small_elements_of_one_call_share_cells_and_keep_their_bounds() {
+    for separation in ["never", "always"] {
+        let rig = Rig::new(MIB).with("separation", separation);
+        let first = rig.open();
+        let length = |n| if n % 1_000 == 7 { 600 } else { n as usize % 9 };
+        let elements: Vec<_> = (0..10_000).map(|n| noise(n, length(n))).collect();
+        let list = first.declare("l", Shape::List);
+        list.at(1, |store, row| store.append(row, elements.iter().map(Vec::as_slice))).unwrap();
+
+        let store = rig.restore(ALL, &[&first.checkpoint(1)]);
+        let (list, mut out) = (store.declare("l", Shape::List), Vec::new());
+        assert!(values(list.cells(1)) == elements);
+        let all = ScanLimit { cells: usize::MAX, bytes: usize::MAX };
+        let scanned = list.at(1, |store, row| store.scan(row, None, all, Parts::Values, &mut out));
+        assert!(scanned.unwrap().cells < 200);
+        let rest = &mut &out[..];
+        assert!(elements.iter().all(|element| take_field(rest) == *element) && rest.is_empty());
+    }
+}
+
+#[test]
 fn a_value_and_a_key_larger_than_the_budget_survive_a_restore() {
     let rig = Rig::new(MIB);
     let (key, value) = (noise(1, MAX_KEY_BYTES), noise(2, 5 * MIB));
@@ -202,7 +224,7 @@ fn input_past_a_limit_is_refused_by_name_and_changes_nothing() {
         assert!(matches!(&refusal, Err(Error::Limit(text)) if text.contains(name)), "{refusal:?}");
     }
     assert_eq!(value.get(1).unwrap(), b"kept");
-    assert_eq!(crate::numbered::values(list.cells(1)), [b"kept"]);
+    assert_eq!(values(list.cells(1)), [b"kept"]);
     assert!(map.is_empty(1) && timers.fire().is_none());
 }
 

@@ -77,7 +77,7 @@ public final class BufferInput implements DataInputView {
         for (long next = position; next < last; ) {
             long start = next + Integer.BYTES;
             RawMemory.checkRange((int) (last - next), 0, Integer.BYTES);
-            int length = RawMemory.littleEndian(UNSAFE.getInt(array, next));
+            int length = lengthIn(array, next);
             RawMemory.checkRange((int) (last - start), 0, length);
             next = start + length;
             position = start;
@@ -90,7 +90,7 @@ public final class BufferInput implements DataInputView {
     public byte[] takeLastKey() {
         RawMemory.checkRange(available(), 0, Integer.BYTES);
         end -= Integer.BYTES;
-        int length = RawMemory.littleEndian(UNSAFE.getInt(array, end));
+        int length = lengthIn(array, end);
         RawMemory.checkRange(available(), 0, length);
         end -= length;
         byte[] key = new byte[length];
@@ -99,13 +99,17 @@ public final class BufferInput implements DataInputView {
     }
 
     private int readLength() throws EOFException {
-        return RawMemory.littleEndian(UNSAFE.getInt(array, advance(Integer.BYTES)));
+        return lengthIn(array, advance(Integer.BYTES));
     }
 
     /** The length that the engine puts before each part of a scan, found at {@code offset}. */
     public static int lengthAt(byte[] scanned, int offset) {
         RawMemory.checkRange(scanned.length, offset, Integer.BYTES);
-        return RawMemory.littleEndian(UNSAFE.getInt(scanned, ARRAY_START + offset));
+        return lengthIn(scanned, ARRAY_START + offset);
+    }
+
+    private static int lengthIn(@Nullable byte[] array, long address) {
+        return RawMemory.littleEndian(UNSAFE.getInt(array, address));
     }
 
     private long advance(int bytes) throws EOFException {

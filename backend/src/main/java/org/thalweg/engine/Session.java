@@ -191,12 +191,12 @@ public final class Session implements AutoCloseable {
 
     /** Adds the elements after the row to its list. */
     public void append() {
-        writeList(session, target, rowStart, rowEnd, input.position(), false);
+        writeList(false);
     }
 
-    /** Makes the elements after the row its whole list. */
-    public void replace() {
-        writeList(session, target, rowStart, rowEnd, input.position(), true);
+    /** Adds the elements after the row to its list, or makes them the whole list. */
+    public void writeList(boolean replace) {
+        writeList(session, target, rowStart, rowEnd, input.position(), replace);
     }
 
     /**

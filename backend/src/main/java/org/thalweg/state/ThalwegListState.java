@@ -17,7 +17,7 @@ import org.thalweg.engine.Cursor;
 import org.thalweg.engine.Session;
 import org.thalweg.engine.View;
 
-/** A list is a row with one cell per element. */
+/** A list is a row whose cells hold its elements in order. */
 @SuppressWarnings("NullAway.Init")
 final class ThalwegListState<K, N, E> extends RowState<K, N, List<E>>
         implements InternalListState<K, N, E> {
@@ -63,21 +63,21 @@ final class ThalwegListState<K, N, E> extends RowState<K, N, List<E>>
         BufferInput scanned = session.output();
         Deque<byte[]> batches = new ArrayDeque<>();
         long bytes = 0;
-        for (boolean more = true; more; ) {
-            byte[] lastKey = scanned.takeLastKey();
+        boolean more = true;
+        while (true) {
+            byte[] lastKey = more ? scanned.takeLastKey() : null;
             bytes += scanned.available();
             if (bytes > context.heapListBytes) {
                 return stream();
             }
             batches.add(scanned.readRemaining());
+            if (lastKey == null) {
+                break;
+            }
             selectRow();
             session.input().write(lastKey);
             more = scanBatch(true);
         }
-        if (bytes + scanned.available() > context.heapListBytes) {
-            return stream();
-        }
-        batches.add(scanned.readRemaining());
         session.trim();
         BufferInput batch = new BufferInput();
         int estimate = 0;
@@ -151,21 +151,13 @@ final class ThalwegListState<K, N, E> extends RowState<K, N, List<E>>
         selectRow();
         for (E value : values) {
             if (session.holdsPiece()) {
-                send(replacing);
+                session.writeList(replacing);
                 replacing = false;
                 selectRow();
             }
             session.addElement(value, elementSerializer);
         }
-        send(replacing);
-    }
-
-    private void send(boolean replace) {
-        if (replace) {
-            session.replace();
-        } else {
-            session.append();
-        }
+        session.writeList(replacing);
     }
 
     @Override

@@ -8,6 +8,7 @@ import org.apache.flink.api.common.typeutils.base.MapSerializer;
 import org.apache.flink.runtime.state.ttl.TtlStateFactory.TtlSerializer;
 import org.apache.flink.runtime.state.ttl.TtlTimeProvider;
 import org.apache.flink.runtime.state.ttl.TtlValue;
+import org.apache.flink.util.Preconditions;
 import org.apache.flink.util.StateMigrationException;
 import org.thalweg.engine.BufferInput;
 import org.thalweg.engine.Cursor;
@@ -17,7 +18,7 @@ import org.thalweg.engine.View;
 import org.thalweg.line.FlinkLine;
 
 /**
- * Rewrites every cell of a state for a new serializer, one at a time, and adds or strips the
+ * Rewrites every value of a state for a new serializer, one at a time, and adds or strips the
  * timestamp where TTL was switched on or off.
  */
 final class ValueMigration {
@@ -101,11 +102,15 @@ final class ValueMigration {
             session.put();
             return;
         }
+        if (state.shape() == Shape.LIST) {
+            // The view still shows the old list after its first element has replaced it.
+            session.addElement(Preconditions.checkNotNull(value), to);
+            session.writeList(cell.startsRow());
+            return;
+        }
         session.input().write(cell.cell());
         session.endCell();
-        if (state.shape() == Shape.MAP) {
-            session.input().writeBoolean(value == null);
-        }
+        session.input().writeBoolean(value == null);
         if (value != null) {
             to.serialize(value, session.input());
         }

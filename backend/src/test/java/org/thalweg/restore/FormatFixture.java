@@ -39,8 +39,8 @@ import org.thalweg.testing.SubtasksTestBase;
  * compared with what RocksDB makes of it, so it must never change.
  *
  * <p>It leaves a savepoint with every shape of state, compacted and fresh runs, compressed blocks,
- * separated values, a row of many blocks, tombstones, cleared rows, fired timers, both kinds of
- * TTL, and files of which a rescale has hidden half.
+ * separated values, a row of many blocks, chunks of a list, tombstones, cleared rows, fired timers,
+ * both kinds of TTL, and files of which a rescale has hidden half.
  */
 abstract class FormatFixture extends SubtasksTestBase {
     static final long LIFETIME_MILLIS = 1000;
@@ -136,6 +136,7 @@ abstract class FormatFixture extends SubtasksTestBase {
                 map(half).clear();
             } else {
                 list(half).add("late");
+                list(half).addAll(Collections.nCopies(number % 2 == 0 ? 3 : 60, "chunk of " + key));
                 map(half).remove(1L);
             }
         }

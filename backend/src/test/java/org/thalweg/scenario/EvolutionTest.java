@@ -106,9 +106,9 @@ class EvolutionTest {
     }
 
     private static List<TestType> elements(int key) {
-        return IntStream.range(0, 3)
-                .mapToObj(index -> new TestType(Integer.toHexString(key + 4096).repeat(250), index))
-                .toList();
+        // Short elements share a cell.
+        String text = Integer.toHexString(key + 4096).repeat(key % 16 == 0 ? 1 : 250);
+        return IntStream.range(0, 3).mapToObj(index -> new TestType(text, index)).toList();
     }
 
     private final class Attempt {
@@ -136,9 +136,9 @@ class EvolutionTest {
                 backend.setCurrentKey(key);
                 for (TestType element : elements(key)) {
                     value.update(element);
-                    list.add(element);
                     map.put(element.getValue(), element);
                 }
+                list.addAll(elements(key));
             }
             return this;
         }
