@@ -26,7 +26,7 @@ public abstract class KeyedBackendBase<K> extends AbstractKeyedStateBackend<K> {
                 keyContext);
     }
 
-    @Override
+    @SuppressWarnings("MissingOverride") // Flink 2.1, which this jar serves, has no such method.
     public final String getBackendTypeIdentifier() {
         return "thalweg";
     }
