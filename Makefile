@@ -73,11 +73,16 @@ test-s3: jar $(DISTRIBUTIONS) .cache/seaweedfs ## Test the jars against an S3 se
 
 test-versions: $(OLDER_FLINKS:%=test-flink-%) ## Test the backend and the jars on Flink 2.0 to 2.2
 
+# Flink 2.1's suites demand that switching TTL fails, although its RocksDB migrates the state.
+# EvolutionTest checks that Thalweg does as RocksDB does.
+CASES_2.1 := *Test,!*\#testRestoreTtlAndRegisterNonTtlStateCompatFailure+*AfterChangingTTLFrom*
+
 # Modules that only tests use come from the nearest release in which they resolve.
 test-flink-%: minor = $(basename $*)
 test-flink-%: line = $(if $(filter 2.0,$(minor)),2.0,2.3)
 test-flink-%: jar .cache/flink-%
 	$(MVN) -pl backend test -Pcontract -Dflink.line=$(line) -Dflink.version=$* \
+	    -Dtest='$(or $(CASES_$(minor)),*Test)' \
 	    -Dflink.libraries.version=$(minor).0 -Dflink.extras.version=$(subst 2.2,2.1,$(minor)).0
 	$(MVN) -pl e2e test -Ddistribution.version=$* -Dtest.tags='!pyflink' \
 	    -Dthalweg.jar=$(abspath dist/thalweg-$(VERSION)-flink-$(line).jar) \

@@ -221,6 +221,7 @@
                 <include>org/thalweg/testing/*</include>
                 <include>org/thalweg/restore/AdoptionTest.java</include>
                 <include>org/thalweg/restore/FormatFixture*.java</include>
+                <include>org/thalweg/scenario/EvolutionTest.java</include>
                 <include>org/thalweg/scenario/*TrackingTest.java</include>
                 <include>org/thalweg/scenario/StateV2Test.java</include>
               </testIncludes>

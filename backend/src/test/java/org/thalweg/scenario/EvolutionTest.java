@@ -30,12 +30,11 @@ import org.apache.flink.runtime.state.ttl.TtlStateFactory.TtlSerializer;
 import org.apache.flink.runtime.testutils.statemigration.TestType;
 import org.apache.flink.util.StateMigrationException;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.thalweg.testing.Backend;
 import org.thalweg.testing.Slot;
 
@@ -50,9 +49,8 @@ class EvolutionTest {
     @TempDir private Path folder;
     private Slot slot;
 
-    @BeforeEach
-    void open() throws Exception {
-        slot = new Slot(Backend.THALWEG, folder, 4, new Configuration());
+    private void open(Backend backend) throws Exception {
+        slot = new Slot(backend, folder, 4, new Configuration());
     }
 
     @AfterEach
@@ -63,6 +61,7 @@ class EvolutionTest {
     @ParameterizedTest
     @EnumSource(Snapshot.class)
     void aNewSerializerReadsEverythingThenAndAfterTheNextRestore(Snapshot form) throws Exception {
+        open(Backend.THALWEG);
         var old = new Attempt(List.of(), OLD, true).fill().stop(form);
 
         var migrated = new Attempt(old, NEW, true).assertFilled().stop(form);
@@ -71,9 +70,10 @@ class EvolutionTest {
         new Attempt(old, OLD, true).assertFilled();
     }
 
-    @ParameterizedTest(name = "to TTL {0}")
-    @ValueSource(booleans = {true, false})
-    void ttlIsSwitchedWhereFlinkAllowsIt(boolean ttl) throws Exception {
+    @ParameterizedTest(name = "{0} to TTL {1}")
+    @CsvSource({"THALWEG, true", "THALWEG, false", "ROCKSDB, true", "ROCKSDB, false"})
+    void ttlIsSwitchedWhereFlinkAllowsIt(Backend backend, boolean ttl) throws Exception {
+        open(backend);
         var kryo = new KryoSerializer<>(TestType.class, new SerializerConfigImpl());
         var before = new Attempt(List.of(), kryo, !ttl).fill().stop(Snapshot.CHECKPOINT);
         if (!flinkSwitchesTtl()) {
