@@ -76,13 +76,13 @@ impl BlockBuilder {
         is_compressed
     }
 
-    /// Appends the compressed rows if that saves a quarter, which pays for inflating them on reads.
+    /// Appends the compressed rows if that saves an eighth, which pays for the work in uploads.
     fn compress(&self, out: &mut Vec<u8>) -> bool {
         let start = out.len();
         out.extend_from_slice(&(self.rows.len() as u32).to_le_bytes());
         out.resize(start + 4 + lz4_flex::block::get_maximum_output_size(self.rows.len()), 0);
         let len = lz4_flex::compress_into(&self.rows, &mut out[start + 4..]).ok();
-        let len = len.filter(|len| *len <= self.rows.len() / 4 * 3);
+        let len = len.filter(|len| *len <= self.rows.len() / 8 * 7);
         out.truncate(len.map_or(start, |len| start + 4 + len));
         len.is_some()
     }

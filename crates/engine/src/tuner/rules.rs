@@ -109,7 +109,7 @@ impl StateTuning {
             is_low(reads_per_write, self.compression != Compression::None, 0.02, 0.1);
         let compression = match options.compression.filter(|_| !is_forceful) {
             Some(pinned) => pinned,
-            None if is_seldom_read && !is_burst => Compression::Compacted,
+            None if is_seldom_read && !is_burst => Compression::All,
             None => Compression::None,
         };
         Self {

@@ -19,6 +19,7 @@ struct Load {
 const SMALL_WRITES: Load = Load { rows: 200_000, value_bytes: 100, writes: 4_200, reads: 0 };
 const LARGE_WRITES: Load = Load { rows: 200_000, value_bytes: 1_000, writes: 4_200, reads: 0 };
 const UPDATES: Load = Load { rows: 40_000, value_bytes: 100, writes: 3_000, reads: 1_500 };
+const COLD_UPDATES: Load = Load { rows: 100_000, value_bytes: 100, writes: 20_000, reads: 20_000 };
 
 impl Load {
     fn run(self, store: &Opened, seconds: u64, rng: &mut Rng) {
@@ -93,8 +94,20 @@ fn active_leaves_the_separation_that_the_user_set_and_forceful_moves_it() {
 
 #[test]
 fn active_leaves_the_compression_that_the_user_set_and_forceful_moves_it() {
-    let [fixed, active, forceful] = with_setting("compression", "all", UPDATES, "flush_bytes");
+    let [fixed, active, forceful] = with_setting("compression", "all", COLD_UPDATES, "flush_bytes");
     assert!(active == fixed && forceful > fixed * 5 / 4, "{fixed} {active} {forceful}");
+}
+
+#[test]
+fn flushes_are_compressed_while_files_are_seldom_read() {
+    let flushed_per_write = |load: Load| {
+        let rig = Rig::new(4 * MIB);
+        let (store, rng) = (rig.open(), &mut Rng::with_seed(1));
+        load.run(&store, 4, rng);
+        store.cost("flush_bytes", || load.run(&store, 2, rng)) / (2 * load.writes)
+    };
+    let [unread, read] = [SMALL_WRITES, COLD_UPDATES].map(flushed_per_write);
+    assert!(unread < 90 && read > 100, "{unread} {read}");
 }
 
 #[test]

@@ -112,7 +112,7 @@ public final class ThalwegOptions {
                     .defaultValue(Compression.COMPACTED)
                     .withFallbackKeys(OMNI_PREFIX + "l0-l1-use-lz4")
                     .withDescription(
-                            "Which files are compressed with LZ4: none, those that compaction writes, or freshly flushed ones too.");
+                            "Which files are compressed with LZ4: none, those that compaction writes, or freshly flushed ones too. Unset, the tuner chooses ALL for a state whose files are seldom read, and NONE for the others.");
 
     public static final ConfigOption<Boolean> TIERING =
             key(PREFIX + "tiering.enabled")
